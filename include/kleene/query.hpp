@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kleene/plan/choices.hpp"
+#include "kleene/types.hpp"
+
+namespace kleene {
+
+/// The stored edges from `src` to `dst`, parallels included; with a label, only those that bear it.
+struct Cut {
+  NodeId src = 0;
+  NodeId dst = 0;
+  std::optional<LabelId> label{};
+};
+
+/// Restrictions apply inside the search. An absent one restricts nothing.
+struct Restrictions {
+  /// Report only these nodes, and stop once they are settled.
+  std::optional<std::vector<NodeId>> to{};
+  /// Follow only edges with these labels.
+  std::optional<std::vector<LabelId>> labels{};
+  /// Never enter these nodes. A source still starts.
+  std::optional<std::vector<NodeId>> avoid{};
+  std::optional<std::vector<Cut>> cut{};
+  /// Inclusive bound: on edges for reach and hops, on weight for distances.
+  std::optional<Number> limit{};
+  /// A SPARQL property path that the labels along the walk must match.
+  std::optional<std::string> pattern{};
+};
+
+/// A search from a set of seeds, with restrictions of its own.
+struct Query {
+  std::string name{};
+  std::vector<NodeId> from{};
+  Restrictions restrictions{};
+};
+
+enum class Output { rows, summary, per_node, count };
+
+/// A batch of queries. They are numbered from 0: first `sources`, then `queries`.
+struct Request {
+  Analysis analysis = Analysis::reach;
+  /// One query for each, repeats kept.
+  std::vector<NodeId> sources{};
+  std::vector<Query> queries{};
+  /// Fills in each restriction that a query leaves out.
+  Restrictions restrictions{};
+  Direction direction = Direction::forward;
+  Output output = Output::rows;
+  /// Adds a witness to each row.
+  bool paths = false;
+  Overrides overrides{};
+
+  std::size_t query_count() const { return sources.size() + queries.size(); }
+};
+
+}  // namespace kleene

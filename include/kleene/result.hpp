@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kleene/types.hpp"
+
+namespace kleene {
+
+/// A best path with the fewest edges. Edge `i` joins nodes `i` and `i + 1`.
+struct Witness {
+  std::vector<NodeId> nodes;
+  /// The edges' 0-based data rows in the input.
+  std::vector<EdgeIndex> edges;
+  /// Empty for an unlabelled graph.
+  std::vector<LabelId> labels;
+};
+
+/// Consecutive rows of one query, in node order. The spans die with the call that passes them.
+struct Rows {
+  std::size_t query = 0;
+  std::span<const NodeId> nodes{};
+  /// Hops and integer distances fill `integers`, float distances `reals`, and reach neither.
+  std::span<const std::int64_t> integers{};
+  std::span<const double> reals{};
+  /// One for each row if the request asked for paths.
+  std::span<const Witness> paths{};
+};
+
+/// Totals over the nodes that one query reports. Without values, or nodes, `sum` and `max` are 0.
+struct Summary {
+  std::uint64_t reached = 0;
+  Number sum{};
+  Number max{};
+
+  bool operator==(const Summary&) const = default;
+};
+
+/// Takes an answer as it is produced, in query order, on the thread that asked for it.
+/// Only the call that matches the request's `Output` is made.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void rows(const Rows& rows) = 0;
+  virtual void summaries(std::size_t first_query, std::span<const Summary> summaries) = 0;
+  /// Called once, with the number of queries that report each node.
+  virtual void per_node(std::span<const std::uint64_t> queries) = 0;
+  /// Called once, with the number of rows.
+  virtual void count(std::uint64_t rows) = 0;
+};
+
+}  // namespace kleene

@@ -1,0 +1,125 @@
+// What the engine asks of a device: keep a layout resident, and solve one planned batch over it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "graph/layout.hpp"
+#include "kleene/control.hpp"
+#include "kleene/device.hpp"
+#include "kleene/result.hpp"
+#include "kleene/telemetry.hpp"
+#include "plan/launch_plan.hpp"
+#include "portable/filter.hpp"
+#include "portable/tally.hpp"
+
+namespace kleene {
+
+/// What is kept of a batch beside its tallies.
+enum class Harvest {
+  tallies,
+  per_node,
+  rows,
+  /// Rows for every automaton state, as `state * node_count + node`, for witnesses. No targets.
+  state_rows,
+};
+
+/// A node that some query of the batch reports.
+struct Target {
+  /// In the layout's order.
+  NodeId node;
+  /// The filter row of the lanes that do not report it.
+  u32 row;
+};
+
+/// One batch. Nodes are numbered in the layout's order; answers come back in the user's.
+struct Job {
+  Analysis analysis = Analysis::reach;
+  Harvest harvest = Harvest::tallies;
+  LaunchPlan plan{};
+  u32 query_count = 0;
+  /// Query `q` starts at `seeds[seed_offsets[q]]` up to `seeds[seed_offsets[q + 1]]`, all distinct.
+  std::span<const u32> seed_offsets{};
+  std::span<const NodeId> seeds{};
+  /// Empty, or each query's inclusive bound as a key. Never negative in an ordered plan; it may lie
+  /// past the range of the plan's values.
+  std::span<const i64> limits{};
+  /// Distinct, and sorted by the user's order. If absent, every node is reported.
+  std::optional<std::span<const Target>> targets{};
+  /// Whether the search must consult the filter. Its rows are there for `targets` in any case.
+  bool restricted = false;
+  std::span<const u32> filter_words{};
+  FilterIndex filter_index{};
+  const Control* control = nullptr;
+};
+
+/// The sizes that a batch's memory depends on, known before its layout is built.
+struct JobSize {
+  LayoutKey layout{};
+  NodeId node_count = 0;
+  EdgeIndex arc_count = 0;
+  /// 0 where weights are not used.
+  u32 weight_bytes = 0;
+  /// The pull side shares the arrays of the push side.
+  bool symmetric = false;
+  u32 state_count = 1;
+  /// The values that a query can report: its targets, or else all nodes (times states if asked for).
+  u64 column_count = 0;
+  Analysis analysis = Analysis::reach;
+  Harvest harvest = Harvest::tallies;
+  LaunchPlan plan{};
+};
+
+/// Upper bounds, in bytes of the device's memory. Seeds, limits, targets and filter come on top.
+struct Footprint {
+  u64 graph = 0;
+  /// Once for a batch, at the plan's width.
+  u64 scratch = 0;
+  u64 frontier_per_query = 0;
+  u64 output_per_query = 0;
+};
+
+/// A layout as one back end keeps it. Destroying it frees what no other resident layout shares.
+class Resident {
+ public:
+  virtual ~Resident() = default;
+};
+
+/// A converged batch, still on the device. It must be gone before its back end solves another.
+class Solution {
+ public:
+  virtual ~Solution() = default;
+  /// One for each query, over the values it reports. For reach only `reached` has a meaning. In a
+  /// plan that is not ordered, `magnitude` of integers covers unreported values too.
+  virtual std::span<const Tally> tallies() const = 0;
+  /// `Harvest::per_node`: adds this batch's queries to each node's count.
+  virtual void add_per_node(std::span<u64> counts, Telemetry& telemetry) = 0;
+  /// `Harvest::rows` and `state_rows`: by query, numbered within the batch, then by node.
+  virtual void drain(const std::function<void(const Rows&)>& take, Telemetry& telemetry) = 0;
+};
+
+/// Used by one thread at a time.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const DeviceInfo& info() const = 0;
+  /// Bytes that this back end could hold now, what it already holds included.
+  virtual u64 available_bytes() = 0;
+  virtual Footprint footprint(const JobSize& size) const = 0;
+  virtual std::unique_ptr<Resident> upload(std::shared_ptr<const Layout> layout,
+                                           Telemetry& telemetry) = 0;
+  /// Throws `ConvergenceError` if the round budget runs out, and `Interrupted` if cancelled.
+  virtual std::unique_ptr<Solution> solve(Resident& graph, const Job& job,
+                                          Telemetry& telemetry) = 0;
+  /// Frees the working memory that is kept from one batch to the next.
+  virtual void release_scratch() = 0;
+};
+
+/// With 0 threads, as many as OpenMP offers.
+std::unique_ptr<Backend> make_cpu_backend(unsigned threads);
+/// Throws a `DeviceError` that says what is missing.
+std::unique_ptr<Backend> make_cuda_backend(int ordinal);
+
+}  // namespace kleene

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+# One test program for each folder.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+foreach(source IN LISTS test_sources)
+  get_filename_component(folder ${source} DIRECTORY)
+  if(NOT TARGET ${folder}_test)
+    add_executable(${folder}_test)
+    target_include_directories(${folder}_test PRIVATE . ../src)
+    target_link_libraries(${folder}_test PRIVATE kleene fmt::fmt GTest::gmock GTest::gtest_main)
+    target_compile_options(${folder}_test PRIVATE -O0)
+    add_test(NAME ${folder} COMMAND ${folder}_test)
+  endif()
+  target_sources(${folder}_test PRIVATE ${source})
+endforeach()
