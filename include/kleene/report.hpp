@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "kleene/telemetry.hpp"
+
+namespace kleene {
+
+struct Decisions;
+
+/// What one call did, and why.
+struct Report {
+  /// "cpu" or "cuda:N".
+  std::string device{};
+  /// Starting the device, and building layouts of the graph.
+  double prepare_ms = 0;
+  /// The rest of the call, less compiling and uploading. The sink's time is part of it.
+  double solve_ms = 0;
+  std::uint64_t batches = 0;
+  Telemetry telemetry{};
+  /// Opaque outside the library.
+  std::shared_ptr<const Decisions> decisions{};
+
+  std::uint64_t rounds() const;
+  /// The plan and its reasons, as lines of text for a person.
+  std::string explain() const;
+};
+
+}  // namespace kleene
