@@ -1,13 +1,17 @@
-find_package(GTest REQUIRED)
+kleene_require(GTest 1.11 google/googletest v1.14.0)
+find_package(rapidcheck QUIET)
+if(NOT rapidcheck_FOUND)
+  kleene_fetch(rapidcheck emil-e/rapidcheck ff6af6fc683159deb51c543b065eba14dfcf329b)
+endif()
 
-# One test program for each folder.
+# One test program for each folder. Test bodies are long and run once, so they are not optimised.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 foreach(source IN LISTS test_sources)
   get_filename_component(folder ${source} DIRECTORY)
   if(NOT TARGET ${folder}_test)
-    add_executable(${folder}_test)
+    kleene_add_program(${folder}_test)
     target_include_directories(${folder}_test PRIVATE . ../src)
-    target_link_libraries(${folder}_test PRIVATE kleene fmt::fmt GTest::gmock GTest::gtest_main)
+    target_link_libraries(${folder}_test PRIVATE GTest::gmock GTest::gtest_main rapidcheck)
     target_compile_options(${folder}_test PRIVATE -O0)
     add_test(NAME ${folder} COMMAND ${folder}_test)
   endif()
