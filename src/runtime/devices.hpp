@@ -1,0 +1,23 @@
+// What GPUs there are. Nothing here creates a context or throws for want of a driver.
+#pragma once
+
+#include <vector>
+
+#include "kleene/device.hpp"
+
+namespace kleene::runtime {
+
+/// Empty without a usable driver. Starts the driver, which can take 100 ms or more.
+std::vector<DeviceInfo> list_gpus();
+
+/// Whether a driver is installed. Loads it (a few milliseconds, once) but does not start it.
+bool driver_installed();
+
+/// Whether this process, through any library, has already paid for the device's context. Never
+/// loads or starts the driver.
+bool context_active(int ordinal);
+
+/// Whether there is an NVRTC to compile for this GPU with. As a rule it is not loaded to find out.
+bool compiler_installed(const DeviceInfo& gpu);
+
+}  // namespace kleene::runtime
