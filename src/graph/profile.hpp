@@ -19,21 +19,11 @@ struct GraphProfile {
   double depth = 0;
   /// An estimate of the share of the nodes that a search reaches, from 0 to 1.
   double reach_share = 0;
+  /// Of a sample of the finite weights. Their range is `GraphData::weight_range`.
+  double mean_weight = 1;
 };
 
 /// Cached with the graph.
 GraphProfile profile_of(const GraphData& graph);
-
-/// Over the finite weights; all 1 where there are none.
-struct WeightProfile {
-  /// Exact in sign, and rounded to a double.
-  double min = 1;
-  double max = 1;
-  /// Of a sample.
-  double mean = 1;
-};
-
-/// Cached with the graph. The first call reads every weight.
-WeightProfile weight_profile_of(const GraphData& graph, unsigned threads);
 
 }  // namespace kleene
