@@ -60,7 +60,11 @@ class DeviceTest : public testing::TestWithParam<std::string> {
 
 }  // namespace kleene::test
 
-#define KLEENE_DEVICE_SUITE(Suite)                                               \
-  using Suite = ::kleene::test::DeviceTest;                                      \
+/// For a fixture of your own, derived from `DeviceTest`.
+#define KLEENE_ON_EACH_DEVICE(Suite)                                             \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values<std::string>("cpu", "cuda"), \
                            [](const auto& device) { return device.param; })
+
+#define KLEENE_DEVICE_SUITE(Suite)          \
+  using Suite = ::kleene::test::DeviceTest; \
+  KLEENE_ON_EACH_DEVICE(Suite)
