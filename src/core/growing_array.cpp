@@ -38,7 +38,8 @@ void GrowingBytes::grow(std::size_t bytes) {
     capacity = (capacity + huge_page - 1) / huge_page * huge_page;
     const bool mapped = capacity_ >= huge_page;
     moved = mapped ? mremap(data_, capacity_, capacity, MREMAP_MAYMOVE)
-                   : mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                   : mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                          -1, 0);
     if (moved == MAP_FAILED) fail(capacity);
     madvise(moved, capacity, MADV_HUGEPAGE);
     if (!mapped && data_ != nullptr) {

@@ -4,12 +4,12 @@
 #include "graph/builder.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <limits>
 #include <numeric>
+#include <utility>
 
-#include "graph/slices.hpp"
+#include "core/parallel.hpp"
 #include "graph/weights.hpp"
 #include "portable/filter.hpp"
 
@@ -24,7 +24,8 @@ class Builder {
   Builder(EdgeTable& table, unsigned threads)
       : table_(table),
         entry_shift_(table.mirror == Mirror::none ? 0 : 1),
-        slices_(slice_count(table.sources.size() + table.ids.size(), threads)) {}
+        threads_(table.sources.size() + table.ids.size() > light_grain ? thread_count(threads)
+                                                                       : 1) {}
 
   void build(GraphData& graph) {
     graph.edges.offsets = sort_arcs();
@@ -32,7 +33,8 @@ class Builder {
     graph.edges.weights =
         std::visit([&](auto& column) { return gather_weights(column); }, table_.weights);
     if (!table_.labels.empty()) {
-      graph.edges.codes = gather<u32>(table_.labels, [](u32 label, Arc) { return arc_code(label, false); });
+      graph.edges.codes =
+          gather<u32>(table_.labels, [](u32 label, Arc) { return arc_code(label, false); });
     }
     for (Attribute& attribute : table_.attributes) {
       std::visit([&](auto& column) { reorder(column); }, attribute.values);
@@ -59,12 +61,16 @@ class Builder {
   Array<const EdgeIndex> sort_arcs() {
     const std::size_t nodes = table_.ids.size();
     const std::size_t entries = table_.sources.size();
-    const auto shift = static_cast<unsigned>(std::clamp(static_cast<int>(std::bit_width(nodes)) - 9, 8, 16));
+    const auto shift =
+        static_cast<unsigned>(std::clamp(static_cast<int>(std::bit_width(nodes)) - 9, 8, 16));
     const std::size_t buckets = (nodes >> shift) + 1;
 
-    std::vector<std::vector<u64>> next(slices_, std::vector<u64>(buckets));
-    for_slices(entries, slices_, [&](unsigned slice, std::size_t begin, std::size_t end) {
-      for_arcs(begin, end, [shift, counts = next[slice].data()](NodeId tail, Arc) { ++counts[tail >> shift]; });
+    const u64 grain = entries / threads_ + 1;
+    std::vector<std::vector<u64>> next(threads_, std::vector<u64>(buckets));
+    parallel_for(entries, grain, threads_, [&](u64 begin, u64 end) {
+      for_arcs(begin, end, [shift, counts = next[begin / grain].data()](NodeId tail, Arc) {
+        ++counts[tail >> shift];
+      });
     });
     std::vector<u64> starts(buckets + 1);
     u64 arcs = 0;
@@ -75,9 +81,10 @@ class Builder {
 
     order_ = Array<Arc>::uninitialised(arcs);
     const auto low_bits = Array<u16>::uninitialised(arcs);
-    for_slices(entries, slices_, [&](unsigned slice, std::size_t begin, std::size_t end) {
+    parallel_for(entries, grain, threads_, [&](u64 begin, u64 end) {
       for_arcs(begin, end,
-               [shift, place = next[slice].data(), order = order_.data(), low = low_bits.data()](NodeId tail, Arc arc) {
+               [shift, place = next[begin / grain].data(), order = order_.data(),
+                low = low_bits.data()](NodeId tail, Arc arc) {
                  const u64 at = place[tail >> shift]++;
                  order[at] = arc;
                  low[at] = static_cast<u16>(tail & ((1U << shift) - 1));
@@ -92,33 +99,19 @@ class Builder {
     const std::size_t nodes = table_.ids.size();
     const auto offsets = Array<EdgeIndex>::uninitialised(nodes + 1);
     offsets[0] = 0;
-    // Buckets go out largest first, so each thread's first is also the most room it will need.
-    std::vector<std::size_t> by_size(starts.size() - 1);
-    const auto size_of = [&](std::size_t bucket) { return starts[bucket + 1] - starts[bucket]; };
-    std::iota(by_size.begin(), by_size.end(), 0);
-    std::ranges::sort(by_size, std::greater(), size_of);
-    const auto workers = static_cast<unsigned>(std::min<std::size_t>(slices_, by_size.size()));
-    std::vector<Array<Arc>> spare;
-    for (unsigned worker = 0; worker < workers; ++worker) {
-      spare.push_back(Array<Arc>::uninitialised(size_of(by_size[worker])));
-    }
-
-    std::atomic<std::size_t> taken = workers;
-    for_slices(workers, workers, [&](unsigned worker, std::size_t, std::size_t) {
-      for (std::size_t turn = worker; turn < by_size.size(); turn = taken++) {
-        const std::size_t bucket = by_size[turn];
-        const std::size_t first = bucket << shift;
-        // Each node's end holds its count, then its start, and moves up as its arcs are placed.
-        const auto ends = offsets.subspan(first + 1, std::min(nodes - first, std::size_t{1} << shift));
-        const auto tails = low_bits.subspan(starts[bucket], size_of(bucket));
-        std::ranges::fill(ends, 0);
-        for (const u16 tail : tails) ++ends[tail];
-        std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), starts[bucket]);
-        Arc* const order = order_.data();
-        Arc* const arcs = spare[worker].data();
-        std::copy_n(order + starts[bucket], tails.size(), arcs);
-        for (std::size_t i = 0; i < tails.size(); ++i) order[ends[tails[i]]++] = arcs[i];
-      }
+    parallel_for(starts.size() - 1, 1, threads_, [&](u64 bucket, u64) {
+      const std::size_t first = bucket << shift;
+      // Each node's end holds its count, then its start, and moves up as its arcs are placed.
+      const auto ends =
+          offsets.subspan(first + 1, std::min(nodes - first, std::size_t{1} << shift));
+      const auto tails = low_bits.subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
+      std::ranges::fill(ends, 0);
+      for (const u16 tail : tails) ++ends[tail];
+      std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), starts[bucket]);
+      Arc* const order = order_.data();
+      const auto arcs = Array<Arc>::uninitialised(tails.size());
+      std::copy_n(order + starts[bucket], arcs.size(), arcs.data());
+      for (std::size_t i = 0; i < arcs.size(); ++i) order[ends[tails[i]]++] = arcs[i];
     });
     return offsets;
   }
@@ -127,15 +120,15 @@ class Builder {
   template <class To, class From, class Make>
   Array<const To> gather(Array<const From>& column, const Make& make) const {
     const auto items = Array<To>::uninitialised(order_.size());
-    for_slices(items.size(), slices_,
-               [&make, shift = entry_shift_, order = order_.data(), from = column.data(),
-                to = items.data()](unsigned, std::size_t begin, std::size_t end) {
-                 constexpr std::size_t lead = 64;
-                 for (std::size_t i = begin; i < end; ++i) {
-                   if (i + lead < end) __builtin_prefetch(from + (order[i + lead] >> shift));
-                   to[i] = make(from[order[i] >> shift], order[i]);
-                 }
-               });
+    parallel_for(items.size(), light_grain, threads_,
+                 [&make, shift = entry_shift_, order = order_.data(), from = column.data(),
+                  to = items.data()](u64 begin, u64 end) {
+                   constexpr std::size_t lead = 64;
+                   for (std::size_t i = begin; i < end; ++i) {
+                     if (i + lead < end) __builtin_prefetch(from + (order[i + lead] >> shift));
+                     to[i] = make(from[order[i] >> shift], order[i]);
+                   }
+                 });
     column = {};
     return items;
   }
@@ -167,7 +160,8 @@ class Builder {
       return column;
     }
     using Signed = std::conditional_t<std::is_integral_v<T>, i64, double>;
-    return gather<Signed>(column, [](Signed weight, Arc arc) { return arc % 2 == 0 ? weight : 0 - weight; });
+    return gather<Signed>(
+        column, [](Signed weight, Arc arc) { return arc % 2 == 0 ? weight : 0 - weight; });
   }
 
   InputRows input_rows() {
@@ -176,9 +170,10 @@ class Builder {
       return table_.data_rows;
     }
     if (entry_shift_ != 0) {
-      for_slices(order_.size(), slices_, [order = order_.data()](unsigned, std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) order[i] /= 2;
-      });
+      parallel_for(order_.size(), light_grain, threads_,
+                   [order = order_.data()](u64 begin, u64 end) {
+                     for (std::size_t i = begin; i < end; ++i) order[i] /= 2;
+                   });
     } else if (std::ranges::is_sorted(order_)) {
       return {};
     }
@@ -187,7 +182,7 @@ class Builder {
 
   EdgeTable& table_;
   unsigned entry_shift_;
-  unsigned slices_;
+  unsigned threads_;
   Array<Arc> order_;
 };
 

@@ -9,6 +9,9 @@
 
 namespace kleene {
 
+/// Items of light work that repay a thread.
+inline constexpr u64 light_grain = u64{1} << 18;
+
 /// Whether an entry that is no loop also stands for the edge that runs the other way.
 enum class Mirror { none, same_weight, negated_weight };
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/parallel.hpp"
 #include "core/quoted.hpp"
 #include "graph/builder.hpp"
 #include "graph/name_table.hpp"
-#include "graph/slices.hpp"
 #include "graph/weights.hpp"
 #include "kleene/error.hpp"
 
@@ -30,15 +30,15 @@ Array<const To> keep_or_copy(std::span<const From> items, const std::shared_ptr<
     if (owner) return {items, owner};
   }
   const auto copy = Array<To>::uninitialised(items.size());
-  for_slices(items.size(), slice_count(items.size(), threads),
-             [&](unsigned, std::size_t begin, std::size_t end) {
-               std::copy(items.data() + begin, items.data() + end, copy.data() + begin);
-             });
+  parallel_for(items.size(), light_grain, threads, [&](u64 begin, u64 end) {
+    std::copy(items.data() + begin, items.data() + end, copy.data() + begin);
+  });
   return copy;
 }
 
 template <class Spans>
-Weights view_weights(const Spans& weights, std::size_t edges, const std::shared_ptr<const void>& owner) {
+Weights view_weights(const Spans& weights, std::size_t edges,
+                     const std::shared_ptr<const void>& owner) {
   return std::visit(
       [&]<class Span>(const Span& span) -> Weights {
         if constexpr (std::is_same_v<Span, std::monostate>) {
@@ -68,18 +68,18 @@ void check_offsets(std::span<const u64> offsets, std::size_t total, std::string_
     throw InputError(fmt::format("{} must start at 0 and end at {}", what, total));
   }
   if (const auto fall = std::ranges::is_sorted_until(offsets); fall != offsets.end()) {
-    throw InputError(fmt::format("{} must not fall, but item {} does", what, fall - offsets.begin()));
+    throw InputError(
+        fmt::format("{} must not fall, but item {} does", what, fall - offsets.begin()));
   }
 }
 
 void check_below(std::span<const u32> numbers, u64 bound, std::string_view what, unsigned threads) {
   std::atomic<bool> exceeded = false;
-  for_slices(numbers.size(), slice_count(numbers.size(), threads),
-             [&](unsigned, std::size_t begin, std::size_t end) {
-               u32 most = 0;
-               for (const u32 number : numbers.subspan(begin, end - begin)) most = std::max(most, number);
-               if (begin < end && most >= bound) exceeded = true;
-             });
+  parallel_for(numbers.size(), light_grain, threads, [&](u64 begin, u64 end) {
+    u32 most = 0;
+    for (const u32 number : numbers.subspan(begin, end - begin)) most = std::max(most, number);
+    if (most >= bound) exceeded = true;
+  });
   if (!exceeded) return;
   const auto bad = std::ranges::find_if(numbers, [&](u32 number) { return number >= bound; });
   throw InputError(fmt::format("{} must be less than {}, but item {} is {}", what, bound,

@@ -13,7 +13,8 @@ namespace {
 
 void check_number(u32 number, const Names& names, std::string_view what) {
   if (number >= names.size()) {
-    throw InputError(fmt::format("there is no {} number {}: the graph has {}", what, number, names.size()));
+    throw InputError(
+        fmt::format("there is no {} number {}: the graph has {}", what, number, names.size()));
   }
 }
 
@@ -52,7 +53,8 @@ GraphInfo Graph::info() const {
                  .min_weight = data_->weight_range.min,
                  .max_weight = data_->weight_range.max,
                  .weight_fault = data_->weight_fault};
-  for (LabelId label = 0; label < label_count(); ++label) info.labels.push_back({label_name(label)});
+  for (LabelId label = 0; label < label_count(); ++label)
+    info.labels.push_back({label_name(label)});
   for (const u32 code : data_->edges.codes) ++info.labels[code / 2].edges;
   for (const Attribute& attribute : data_->attributes) {
     info.attributes.push_back({attribute.name, type_of(attribute.values)});

@@ -11,7 +11,8 @@ namespace kleene {
 /// The integer that prints as exactly `text`: "7" and "-7", but not "007", "+7" or "-0".
 std::optional<i64> canonical_integer(std::string_view text);
 
-/// Seeded afresh in each process, so that no file can be made to collide. No result depends on them.
+/// Seeded afresh in each process, so that no file can be made to collide. No result depends on
+/// them.
 u32 hash_name(std::string_view name);
 u32 hash_name(i64 name);
 

@@ -21,7 +21,8 @@ constexpr std::size_t lead = 16;
 void NameBatch::add(std::string_view name) {
   const i64 key = canonical_integer(name).value_or(text_key);
   keys_.push_back(key);
-  if (key == text_key) texts_.push_back({name.data(), static_cast<u32>(name.size()), hash_name(name)});
+  if (key == text_key)
+    texts_.push_back({name.data(), static_cast<u32>(name.size()), hash_name(name)});
 }
 
 void NameTable::number(const NameBatch& batch, u32* numbers) {

@@ -37,7 +37,8 @@ struct Names::Index {
         slots.insert(hash_name(list[number]), number);
       }
     });
-    const u32 number = slots.find(hash_name(name), [&](u32 stored) { return list[stored] == name; });
+    const u32 number =
+        slots.find(hash_name(name), [&](u32 stored) { return list[stored] == name; });
     return number == NameSlots::absent ? std::nullopt : std::optional(number);
   }
 };
@@ -77,7 +78,8 @@ std::optional<u32> Names::find(std::string_view name) const {
   if (const auto* integers = std::get_if<Integers>(&storage_)) {
     return index_->find(*integers, count_, *value);
   }
-  const u64 number = static_cast<u64>(*value) - static_cast<u64>(std::get<Numbered>(storage_).first);
+  const u64 number =
+      static_cast<u64>(*value) - static_cast<u64>(std::get<Numbered>(storage_).first);
   return number < count_ ? std::optional(static_cast<u32>(number)) : std::nullopt;
 }
 

@@ -19,7 +19,7 @@ class Names {
  public:
   /// Name `i` is the decimal text of `first + i`.
   struct Numbered {
-    i64 first = 0;
+    i64 first;
   };
   /// Name `i` is the decimal text of item `i`.
   using Integers = Array<const i64>;

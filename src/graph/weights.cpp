@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <vector>
+#include <mutex>
 
-#include "graph/slices.hpp"
+#include "core/parallel.hpp"
+#include "graph/builder.hpp"
 
 namespace kleene {
 namespace {
@@ -24,9 +25,9 @@ WeightScan scan(const Array<const T>& weights, unsigned threads) {
     T max = std::numeric_limits<T>::lowest();
     bool sound = true;
   };
-  const unsigned slices = slice_count(weights.size(), threads);
-  std::vector<Part> parts(slices);
-  for_slices(weights.size(), slices, [&](unsigned slice, std::size_t begin, std::size_t end) {
+  Part all;
+  std::mutex mutex;
+  parallel_for(weights.size(), light_grain, threads, [&](u64 begin, u64 end) {
     Part part;
     for (const T weight : weights.subspan(begin, end - begin)) {
       if constexpr (sizeof(T) == 8) {
@@ -37,12 +38,9 @@ WeightScan scan(const Array<const T>& weights, unsigned threads) {
       part.min = std::min(part.min, weight);
       part.max = std::max(part.max, weight);
     }
-    parts[slice] = part;
-  });
-  Part all;
-  for (const Part& part : parts) {
+    const std::lock_guard lock(mutex);
     all = {std::min(all.min, part.min), std::max(all.max, part.max), all.sound && part.sound};
-  }
+  });
   if (all.min > all.max) all.min = all.max = 0;
   return {{Widest<T>{all.min}, Widest<T>{all.max}}, all.sound};
 }
@@ -50,16 +48,18 @@ WeightScan scan(const Array<const T>& weights, unsigned threads) {
 template <class To, class From>
 Array<const To> sound_copy(std::span<const From> weights, unsigned threads) {
   const auto copy = Array<To>::uninitialised(weights.size());
-  for_slices(copy.size(), slice_count(copy.size(), threads),
-             [from = weights.data(), to = copy.data()](unsigned, std::size_t begin, std::size_t end) {
-               std::transform(from + begin, from + end, to + begin, [](From weight) {
-                 return is_sound_weight(Widest<From>{weight}) ? static_cast<To>(weight) : To{0};
+  parallel_for(copy.size(), light_grain, threads,
+               [from = weights.data(), to = copy.data()](u64 begin, u64 end) {
+                 std::transform(from + begin, from + end, to + begin, [](From weight) {
+                   return is_sound_weight(Widest<From>{weight}) ? static_cast<To>(weight) : To{0};
+                 });
                });
-             });
   return copy;
 }
 
-Weights adopt(std::monostate /*absent*/, std::string& /*fault*/, unsigned /*threads*/) { return {}; }
+Weights adopt(std::monostate /*absent*/, std::string& /*fault*/, unsigned /*threads*/) {
+  return {};
+}
 
 template <class T>
 Weights adopt(const Array<const T>& weights, std::string& fault, unsigned threads) {
