@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,5 +35,13 @@ struct DataflowRequest {
 /// Reports the nodes at which each fact holds, as a reach request would.
 Report dataflow(Engine& engine, const Graph& graph, const DataflowRequest& request, Sink& sink,
                 Control* control = nullptr);
+
+/// Collects the answer in memory.
+Answer dataflow(Engine& engine, const Graph& graph, const DataflowRequest& request,
+                Control* control = nullptr);
+
+/// Reads files of `fact node` rows. Facts come in order of first appearance, `gen_path` first.
+std::vector<Fact> read_gen_kill(const std::string& gen_path,
+                                const std::optional<std::string>& kill_path, const Graph& graph);
 
 }  // namespace kleene
