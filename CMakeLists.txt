@@ -32,7 +32,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 kleene_add_program(kleene_command ${command_sources})
 set_target_properties(kleene_command PROPERTIES OUTPUT_NAME kleene)
 target_link_libraries(kleene_command PRIVATE CLI11::CLI11)
-set_source_files_properties(src/cli/main.cpp PROPERTIES
+# Optimising the argument parser would triple its compile time and gain nothing.
+set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS KLEENE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)

@@ -1,3 +1,46 @@
-#include <fmt/core.h>
+// The library throws; this picks the message and the exit code.
+#include <cstdio>
+#include <new>
 
-int main() { fmt::print("kleene {}\n", KLEENE_VERSION); }
+#include "jobs.hpp"
+#include "kleene/error.hpp"
+#include "session.hpp"
+
+namespace kleene::cli {
+namespace {
+
+int fail(std::string_view message, int code) {
+  std::fprintf(stderr, "kleene: %s\n", printable(message).c_str());
+  return code;
+}
+
+int run(const Arguments& arguments) {
+  Watch watch(arguments.time_limit);
+  try {
+    Session session(arguments, watch);
+    return arguments.job(session);
+  } catch (const Interrupted&) {
+    watch.show_progress(0);
+    return watch.report_stop();
+  } catch (...) {
+    watch.show_progress(0);
+    throw;
+  }
+}
+
+}  // namespace
+}  // namespace kleene::cli
+
+int main(int count, char** words) {
+  using namespace kleene::cli;
+  try {
+    const auto arguments = parse_arguments(count, words);
+    return arguments ? run(*arguments) : exit_complete;
+  } catch (const kleene::InputError& error) {
+    return fail(error.what(), exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", exit_cannot_finish);
+  } catch (const std::exception& error) {
+    return fail(error.what(), exit_cannot_finish);
+  }
+}

@@ -35,6 +35,12 @@ std::string final_target(fs::path path) {
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  if (path_ == "-") {
+    path_ = "standard output";
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (descriptor_ < 0) fail();
+    return;
+  }
   struct stat earlier {};
   const bool exists = stat(path_.c_str(), &earlier) == 0;
   if (!exists || S_ISREG(earlier.st_mode)) target_ = final_target(path_);

@@ -7,7 +7,8 @@ namespace kleene {
 
 /// An output file that replaces its path only on `commit`: a failure, a full disk or a kill before
 /// then leaves an earlier file as it was. A path that is no regular file, such as a pipe or
-/// /dev/stdout, is written directly. Failures throw an `InputError` that names the path.
+/// "-" for standard output, is written directly. Failures throw an `InputError` that names the
+/// path.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);

@@ -1,0 +1,111 @@
+#include "batch.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "jobs.hpp"
+#include "kleene/error.hpp"
+#include "values.hpp"
+
+namespace kleene::cli {
+namespace {
+
+/// Passes rows on, and notes whether any names a node that is not its query's own source.
+class MatchFinder final : public Sink {
+ public:
+  /// Ends the run at the first match where there is no sink to pass rows to.
+  struct Found {};
+
+  MatchFinder(const Batch& batch, Sink* next) : batch_(batch), next_(next) {}
+
+  bool found() const { return found_; }
+
+  void rows(const Rows& rows) override {
+    if (!found_) found_ = has_match(rows);
+    if (next_ != nullptr) return next_->rows(rows);
+    if (found_) throw Found{};
+  }
+  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
+  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
+  void count(std::uint64_t /*rows*/) override {}
+
+ private:
+  bool has_match(const Rows& rows) const {
+    const auto own = batch_.seeds(rows.query);
+    std::vector<NodeId> seeds(own.begin(), own.end());
+    std::ranges::sort(seeds);
+    return !std::ranges::includes(seeds, rows.nodes);
+  }
+
+  const Batch& batch_;
+  Sink* next_;
+  bool found_ = false;
+};
+
+/// Totals do not say which nodes they count, so this looks at the rows as far as the first match.
+bool any_match(const Batch& batch) {
+  MatchFinder finder(batch, nullptr);
+  try {
+    batch.solve(Output::rows, finder);
+  } catch (const MatchFinder::Found&) {
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<NodeId> resolve_nodes(const std::vector<NodeArgument>& list, const Graph& graph) {
+  std::vector<NodeId> nodes;
+  for (const auto& [kind, text] : list) {
+    if (kind == NodeArgument::Kind::id) {
+      nodes.push_back(graph.node(text));
+    } else if (kind == NodeArgument::Kind::file) {
+      const std::vector<NodeId> listed = read_nodes(text, graph);
+      nodes.insert(nodes.end(), listed.begin(), listed.end());
+    } else {
+      for (NodeId node = 0; node < graph.node_count(); ++node) nodes.push_back(node);
+    }
+  }
+  return nodes;
+}
+
+Restrictions resolve_restrictions(const Arguments& arguments, const Graph& graph) {
+  Restrictions restrictions{.limit = arguments.limit, .pattern = arguments.pattern};
+  if (!arguments.to.empty()) restrictions.to = resolve_nodes(arguments.to, graph);
+  if (!arguments.avoid.empty()) restrictions.avoid = resolve_nodes(arguments.avoid, graph);
+  if (!arguments.labels.empty()) restrictions.labels.emplace();
+  for (const std::string& list : arguments.labels) {
+    // A label may itself hold a comma.
+    for (const std::string& name : graph.find_label(list) ? std::vector{list} : split_list(list)) {
+      restrictions.labels->push_back(graph.label(name));
+    }
+  }
+  return restrictions;
+}
+
+int answer(Session& session, const Batch& batch, Writer& writer) {
+  const Arguments& arguments = session.arguments();
+  const bool on_terminal = arguments.write.path == "-" && isatty(STDOUT_FILENO) != 0;
+  if (on_terminal && arguments.write.format == OutputFormat::npy) {
+    throw InputError("npy is binary: name a file with -o");
+  }
+  // Progress would be drawn into the middle of a table on the same terminal.
+  const bool streams = arguments.output == Output::rows || arguments.output == Output::summary;
+  if (!on_terminal || !streams) session.watch().show_progress(batch.query_count);
+
+  MatchFinder finder(batch, &writer);
+  const bool sees_rows = arguments.fail_on_match && arguments.output == Output::rows;
+  const Report report =
+      batch.solve(arguments.output, sees_rows ? static_cast<Sink&>(finder) : writer);
+  session.watch().show_progress(0);
+  const bool matched = sees_rows ? finder.found() : arguments.fail_on_match && any_match(batch);
+
+  session.require_not_cancelled();
+  writer.finish();
+  session.report(report);
+  return matched ? exit_matched : exit_complete;
+}
+
+}  // namespace kleene::cli

@@ -1,0 +1,61 @@
+// kleene reach, hops and distances.
+#include <fmt/core.h>
+
+#include "batch.hpp"
+#include "jobs.hpp"
+#include "kleene/error.hpp"
+
+namespace kleene::cli {
+namespace {
+
+Request make_request(const Arguments& arguments, const Graph& graph) {
+  Request request{.analysis = arguments.analysis,
+                  .restrictions = resolve_restrictions(arguments, graph),
+                  .direction = arguments.direction,
+                  .output = arguments.output,
+                  .paths = arguments.paths,
+                  .overrides = arguments.overrides};
+  std::vector<NodeId> sources = resolve_nodes(arguments.from, graph);
+  if (!arguments.queries_path.empty()) {
+    request.queries = read_queries(arguments.queries_path, graph);
+    for (Query& query : request.queries) {
+      if (!query.from.empty()) continue;
+      if (arguments.from.empty()) {
+        throw InputError(
+            fmt::format("{}: query '{}' has no sources: give it \"from\", or use --from",
+                        arguments.queries_path, query.name));
+      }
+      query.from = sources;
+    }
+  } else if (arguments.merge) {
+    request.queries.push_back({"merged", std::move(sources)});
+  } else {
+    request.sources = std::move(sources);
+  }
+  return request;
+}
+
+}  // namespace
+
+int search(Session& session) {
+  const Arguments& arguments = session.arguments();
+  if (arguments.from.empty() && arguments.queries_path.empty()) {
+    throw InputError("no sources: give --from, --from-file, --from-all or --queries");
+  }
+  session.start_engine();
+  const Graph graph = session.read_graph();
+  Request request = make_request(arguments, graph);
+
+  const auto seeds = [&](std::size_t query) -> std::span<const NodeId> {
+    if (request.sources.empty()) return request.queries[query].from;
+    return {&request.sources[query], 1};
+  };
+  const auto solve = [&](Output output, Sink& sink) {
+    request.output = output;
+    return session.engine().run(graph, request, sink, &session.watch().control());
+  };
+  const auto writer = make_writer(graph, request, arguments.write);
+  return answer(session, {request.query_count(), seeds, solve}, *writer);
+}
+
+}  // namespace kleene::cli

@@ -1,0 +1,71 @@
+// The union of all witnesses, for Graphviz: sources are boxes, and reported nodes are bold.
+#include <fmt/core.h>
+
+#include <map>
+#include <tuple>
+
+#include "io/answer_form.hpp"
+#include "io/atomic_file.hpp"
+#include "io/escape.hpp"
+
+namespace kleene {
+namespace {
+
+class DotWriter final : public RowsOnlyWriter {
+ public:
+  DotWriter(Graph graph, const std::string& path) : graph_(std::move(graph)), file_(path) {}
+
+  void rows(const Rows& rows) override {
+    for (const Witness& path : rows.paths) {
+      for (const NodeId node : path.nodes) nodes_.try_emplace(node);
+      nodes_[path.nodes.front()].source = true;
+      nodes_[path.nodes.back()].reported = true;
+      for (std::size_t step = 0; step < path.edges.size(); ++step) {
+        edges_.try_emplace({path.nodes[step], path.nodes[step + 1], path.edges[step]},
+                           path.labels.empty() ? 0 : path.labels[step]);
+      }
+    }
+  }
+
+  void finish() override {
+    std::string text = "digraph witnesses {\n  rankdir=LR;\n";
+    for (const auto& [node, role] : nodes_) {
+      text += fmt::format("  n{} [label=", node);
+      append_field(OutputFormat::dot, graph_.id(node), text);
+      if (role.source) text += ", shape=box";
+      if (role.reported) text += ", style=bold";
+      text += "];\n";
+    }
+    for (const auto& [edge, label] : edges_) {
+      text += fmt::format("  n{} -> n{}", std::get<0>(edge), std::get<1>(edge));
+      if (graph_.label_count() > 0) {
+        text += " [label=";
+        append_field(OutputFormat::dot, graph_.label_name(label), text);
+        text += ']';
+      }
+      text += ";\n";
+    }
+    file_.write(text += "}\n");
+    file_.commit();
+  }
+
+ private:
+  struct Role {
+    bool source = false;
+    bool reported = false;
+  };
+
+  Graph graph_;
+  AtomicFile file_;
+  std::map<NodeId, Role> nodes_;
+  /// By tail and head as walked, and input row.
+  std::map<std::tuple<NodeId, NodeId, EdgeIndex>, LabelId> edges_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_dot_writer(AnswerForm form, const WriteOptions& options) {
+  return std::make_unique<DotWriter>(std::move(form.graph), options.path);
+}
+
+}  // namespace kleene
