@@ -86,7 +86,7 @@ std::string for_json(Character next) {
 /// Graphviz reads backslashes and HTML entities in a label.
 std::string for_dot(Character next) {
   if (next.code == '&') return "&amp;";
-  return (next.control() || next.surrogate() ? "\\" : "") + for_json(next);
+  return next.control() || next.surrogate() ? fmt::format("\\{}", for_json(next)) : for_json(next);
 }
 
 std::string for_csv(Character next) { return next.code == '"' ? "\"\"" : for_terminal(next); }
