@@ -22,6 +22,8 @@ target_include_directories(kleene PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(kleene PRIVATE $<BUILD_INTERFACE:kleene_internal>
   OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+include(cmake/runtime.cmake)
+
 # A program that links the library, and so sees its public headers only.
 function(kleene_add_program target)
   add_executable(${target} ${ARGN})

@@ -106,7 +106,8 @@ class Ticket {
   ~Ticket();
 
   /// The outputs in place, valid as long as the ticket. While a long call runs, `poll` is called
-  /// about every 100 microseconds. Only the first wait blocks, and is counted.
+  /// about every 100 microseconds. It may tell the kernel to stop, so a polled call is not cached.
+  /// Only the first wait blocks, and is counted.
   std::span<const Bytes> wait(Telemetry* telemetry = nullptr,
                               const std::function<void()>& poll = {});
 

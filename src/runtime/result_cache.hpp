@@ -12,6 +12,9 @@
 
 namespace kleene::runtime {
 
+std::size_t total_size(std::span<const Bytes> parts);
+bool same_bytes(Bytes a, Bytes b);
+
 /// An immutable copy of some byte strings, each aligned for any scalar.
 class Snapshot {
  public:
