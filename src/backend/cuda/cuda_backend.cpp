@@ -1,0 +1,134 @@
+#include "backend/cuda/cuda_backend.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <atomic>
+
+#include "backend/cuda/parameters.hpp"
+#include "backend/cuda/solution.hpp"
+#include "kleene/error.hpp"
+
+namespace kleene {
+namespace cuda {
+namespace {
+
+void read_reports(std::span<const device::TeamReport> reports, const Job& job, Telemetry& telemetry) {
+  for (const device::TeamReport& report : reports) {
+    if (report.outcome == device::Outcome::cancelled) throw Interrupted("interrupted");
+    if (report.outcome == device::Outcome::out_of_rounds) {
+      throw ConvergenceError(fmt::format("no fixed point within the budget of {} rounds", job.plan.round_budget));
+    }
+    for (unsigned topology = 0; topology < topology_count; ++topology) {
+      telemetry.rounds_by_topology[topology] += report.rounds[topology];
+    }
+    telemetry.useful_slots += static_cast<u64>(report.useful_slots);
+    telemetry.scheduled_slots += static_cast<u64>(report.scheduled_slots);
+  }
+}
+
+void read_trace(const device::Trace& trace, Telemetry& telemetry) {
+  if (!telemetry.trace.empty()) return;
+  telemetry.trace.reserve(trace.length);
+  for (u32 run = 0; run < trace.length; ++run) {
+    telemetry.trace.push_back({trace.topologies[run], trace.rounds[run]});
+  }
+}
+
+}  // namespace
+
+CudaBackend::CudaBackend(int ordinal)
+    : gpu_(std::make_shared<runtime::Gpu>(ordinal)),
+      uploader_(*gpu_),
+      kernels_(gpu_),
+      commons_(gpu_->device_memory().allocate(sizeof(device::Commons))),
+      cancelled_(gpu_->pinned_memory().allocate(sizeof(u32))) {
+  gpu_->fill(commons_.data(), 0, sizeof(device::Commons));
+}
+
+u64 CudaBackend::available_bytes() {
+  // The driver needs some for code and for the stacks of threads.
+  constexpr u64 reserve = u64{256} << 20;
+  const u64 free = gpu_->free_bytes();
+  return gpu_->device_memory().usage().held + free - std::min(free / 4, reserve);
+}
+
+Footprint CudaBackend::footprint(const JobSize& size) const { return footprint_of(size); }
+
+std::unique_ptr<Resident> CudaBackend::upload(std::shared_ptr<const Layout> layout,
+                                              Telemetry& telemetry) {
+  return uploader_.upload(std::move(layout), telemetry);
+}
+
+Stage CudaBackend::stage_for(Kernel kernel, const Job& job) const {
+  const unsigned processors = info().processors;
+  if (job.plan.shape != Shape::block) {
+    return {kernel, {processors}, {device::max_block_threads}, 0, true};
+  }
+  // Fewer queries get larger blocks, so that every multiprocessor in use is full.
+  const unsigned teams = std::min(job.plan.width, job.query_count);
+  const unsigned sharing = std::min(std::bit_ceil((teams + processors - 1) / processors), 8U);
+  return {kernel, {teams}, {device::max_block_threads / sharing}};
+}
+
+std::span<const Bytes> CudaBackend::wait(Ticket& launch, const Control* control,
+                                         Telemetry& telemetry) {
+  if (control == nullptr) return launch.wait(&telemetry);
+  return launch.wait(&telemetry, [this, control] {
+    if (control->cancelled) std::atomic_ref(*cancelled_.data<u32>()) = 1;
+  });
+}
+
+std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
+                                             Telemetry& telemetry) {
+  const auto& graph = static_cast<const ResidentLayout&>(resident);
+  const KernelPair& kernels = kernels_.traversal(variant_of(graph, job), telemetry);
+  const std::array stages = {stage_for(kernels.first, job), stage_for(kernels.second, job)};
+  const unsigned teams = job.plan.shape == Shape::block ? stages[1].grid.x : 1;
+
+  const JobSize size = size_of(graph, job);
+  const WorkspacePlan workspace = plan_workspace(size);
+  gpu_->device_memory().reset_peak();
+  auto solution = std::make_unique<CudaSolution>(*gpu_, kernels_, graph.layout, job, size,
+                                                 teams * workspace.team.bytes);
+  device::Parameters p;
+  describe(graph, job, size, workspace, p, input_);
+  // A wave that outgrows its blocks' shared memory is handed back after one round, at a loss.
+  const unsigned team_blocks = stages[1].grid.x / teams;
+  p.rule.thresholds.wave_nodes = std::min(
+      p.rule.thresholds.wave_nodes, static_cast<float>(team_blocks * device::wave_capacity) / 2);
+  p.answers = solution->answers();
+  p.node_counts = solution->node_counts();
+  p.memory = solution->workspace();
+  p.commons = commons_.data<device::Commons>();
+  p.cancelled = cancelled_.data<u32>();
+  *cancelled_.data<u32>() = 0;
+
+  // Fused, one kernel also clears its memory and writes its output straight to the host.
+  const bool fused = job.plan.fuse_stages;
+  const u64 reports_offset = device::reports_offset(job.query_count);
+  const std::array inputs = {by_value(p), Input{std::as_bytes(std::span(input_))}};
+  const std::array outputs = {Output{reports_offset + teams * sizeof(device::TeamReport),
+                                     fused ? Passing::mapped : Passing::copied, false}};
+  Ticket launch = kernels.pipeline.submit({.stages = std::span(stages).last(fused ? 1 : 2),
+                                           .inputs = inputs,
+                                           .outputs = outputs,
+                                           .replay = job.plan.replay,
+                                           .ordered = true},
+                                          &telemetry);
+  const Bytes output = wait(launch, job.control, telemetry)[0];
+
+  telemetry.peak_bytes = std::max<u64>(telemetry.peak_bytes, gpu_->device_memory().usage().peak);
+  read_reports(view_as<device::TeamReport>(output.subspan(reports_offset)), job, telemetry);
+  read_trace(view_as<device::Trace>(output)[0], telemetry);
+  solution->keep(std::move(launch), view_as<Tally>(output.subspan(device::tallies_offset)).first(job.query_count));
+  return solution;
+}
+
+}  // namespace cuda
+
+std::unique_ptr<Backend> make_cuda_backend(int ordinal) {
+  return std::make_unique<cuda::CudaBackend>(ordinal);
+}
+
+}  // namespace kleene

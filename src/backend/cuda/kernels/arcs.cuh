@@ -1,0 +1,141 @@
+// Reading rows: four arcs to a load, and long rows cut into chunks.
+#pragma once
+
+#include "backend/cuda/kernels/memory.cuh"
+#include "backend/cuda/kernels/parameters.cuh"
+#include "backend/cuda/kernels/warp.cuh"
+
+namespace kleene::device {
+
+template <class Weight>
+inline constexpr bool is_stored = true;
+template <>
+inline constexpr bool is_stored<UnitWeight> = false;
+
+/// Places without an arc have the node `no_node`.
+template <class V>
+struct FourArcs {
+  Pack<u32, 4> nodes = {no_node, no_node, no_node, no_node};
+  Pack<typename V::Weight, 4> weights = {};
+  Pack<u32, 4> codes = {};
+
+  /// Whether the row goes on past this head.
+  bool take_more_mark() {
+    const bool more = nodes.at[3] == more_arcs;
+    if (more) nodes.at[3] = no_node;
+    return more;
+  }
+};
+
+template <class V>
+struct ArcRange {
+  typename V::Offset begin = 0;
+  typename V::Offset end = 0;
+
+  bool empty() const { return begin >= end; }
+  /// Moves to the start of the next aligned four, or of a later one.
+  void advance(u32 fours = 1) { begin = (begin / 4 + fours) * 4; }
+};
+
+template <class V>
+class Arcs {
+ public:
+  using Offset = typename V::Offset;
+  using Weights = Pack<typename V::Weight, 4>;
+
+  explicit Arcs(const ArcArrays& arrays) : arrays_(arrays) {}
+
+  ArcRange<V> row(u32 node) const {
+    const auto* offsets = static_cast<const Offset*>(arrays_.offsets) + node;
+    return {__ldg(offsets), __ldg(offsets + 1)};
+  }
+
+  FourArcs<V> head(u32 node) const {
+    FourArcs<V> arcs = load(arrays_.heads, arrays_.head_weights, node);
+    if (V::restricted && arrays_.codes != nullptr) {
+      const u32* codes = arrays_.codes + row(node).begin;
+      for (u32 k = 0; k < 4; ++k) {
+        if (arcs.nodes.at[k] < more_arcs) arcs.codes.at[k] = __ldg(codes + k);
+      }
+    }
+    return arcs;
+  }
+
+  const void* head_address(u32 node) const { return arrays_.heads + u64{node} * head_arcs; }
+
+  /// The arcs of `range` among the aligned four that it starts in. The arrays are padded for this.
+  FourArcs<V> front(ArcRange<V> range) const {
+    if (range.empty()) return {};
+    const Offset four = range.begin / 4;
+    FourArcs<V> arcs = load(arrays_.neighbours, arrays_.weights, four);
+    if (V::restricted && arrays_.codes != nullptr) {
+      arcs.codes = load_constant(reinterpret_cast<const Pack<u32, 4>*>(arrays_.codes) + four);
+    }
+    for (u32 k = 0; k < 4; ++k) {
+      if (four * 4 + k < range.begin || four * 4 + k >= range.end) arcs.nodes.at[k] = no_node;
+    }
+    return arcs;
+  }
+
+ private:
+  static FourArcs<V> load(const u32* nodes, const void* weights, u64 four) {
+    FourArcs<V> arcs;
+    arcs.nodes = load_constant(reinterpret_cast<const Pack<u32, 4>*>(nodes) + four);
+    if constexpr (is_stored<typename V::Weight>) {
+      arcs.weights = load_constant(static_cast<const Weights*>(weights) + four);
+    }
+    return arcs;
+  }
+
+  const ArcArrays& arrays_;
+};
+
+/// Rows waiting for the whole team, in pieces of at most `chunk_arcs` that end on aligned fours.
+template <class V>
+struct ChunkList {
+  Chunk* chunks;
+  u32* count;
+  u32 capacity;
+
+  /// Called by whole warps. Returns what did not fit, which the caller must walk itself.
+  ArcRange<V> add(u32 slot, ArcRange<V> range) const {
+    if (!warp_any(!range.empty())) return range;
+    const u32 wanted = pieces(range);
+    const u32 end = warp_running_sum(wanted);
+    const u32 first = warp_reserve(count, from_lane(end, 31)) + end - wanted;
+    const u32 taken = least(wanted, capacity - least(first, capacity));
+
+    constexpr u32 few = 4;
+    if (taken <= few) {
+      for (u32 i = 0; i < taken; ++i) chunks[first + i] = piece(slot, range, i);
+    }
+    for (u32 hubs = warp_ballot(taken > few); hubs != 0; hubs &= hubs - 1) {
+      const u32 owner = __ffs(hubs) - 1;
+      const ArcRange<V> row = {from_lane(range.begin, owner), from_lane(range.end, owner)};
+      const u32 hub = from_lane(slot, owner);
+      const u32 place = from_lane(first, owner);
+      const u32 total = from_lane(taken, owner);
+      for (u32 i = lane_id(); i < total; i += 32) chunks[place + i] = piece(hub, row, i);
+    }
+    if (taken != 0) range.advance(taken * (chunk_arcs / 4));
+    return range;
+  }
+
+  static ArcRange<V> range_of(const Chunk& chunk) {
+    const auto begin = static_cast<typename V::Offset>(chunk.begin);
+    return {begin, begin + chunk.count};
+  }
+
+ private:
+  static u32 pieces(ArcRange<V> range) {
+    return range.empty() ? 0 : (range.end - range.begin / 4 * 4 + chunk_arcs - 1) / chunk_arcs;
+  }
+
+  static Chunk piece(u32 slot, ArcRange<V> range, u32 number) {
+    const u64 aligned = range.begin / 4 * 4 + u64{number} * chunk_arcs;
+    const u64 begin = greatest<u64>(aligned, range.begin);
+    return {begin, static_cast<u32>(least<u64>(aligned + chunk_arcs, range.end) - begin), slot};
+  }
+};
+
+}  // namespace kleene::device

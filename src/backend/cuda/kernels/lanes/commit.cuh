@@ -1,0 +1,165 @@
+// The end of a round over lanes: the slots that changed become the frontier, and new bits are moved
+// into their rows, counted for each query and, if asked for, written out with their hops.
+#pragma once
+
+#include "backend/cuda/kernels/lanes/state.cuh"
+
+namespace kleene::device::lanes {
+
+/// Counts the set bits in each position of many words: plane `k` is bit `k` of all 32 counts.
+class BitCounts {
+ public:
+  static constexpr u32 capacity = 255;
+
+  void add(u32 word) {
+    for (u32& plane : planes_) {
+      const u32 carry = plane & word;
+      plane ^= word;
+      word = carry;
+    }
+  }
+
+  void move_into(u32* counts) {
+    u32 used = 0;
+    for (const u32 plane : planes_) used |= plane;
+    // Lanes start at different positions, or all would queue for the same bank of `counts`.
+    for (u64 rest = (u64{used} << 32 | used) >> lane_id() & 0xffff'ffff; rest != 0;) {
+      const u32 position = (pop_lowest(rest) + lane_id()) % 32;
+      u32 count = 0;
+      for (u32 k = 0; k < 8; ++k) count |= (planes_[k] >> position & 1) << k;
+      atomicAdd(counts + position, count);
+    }
+    *this = {};
+  }
+
+ private:
+  u32 planes_[8] = {};
+};
+
+/// Here a thread takes one word of a row, always the same one, so it counts for just 32 queries.
+template <class V>
+class BitCommit {
+ public:
+  explicit BitCommit(const Search<V>& search)
+      : search_(search), p_(search.p), row_words_(p_.width / 32), word_(threadIdx.x & (row_words_ - 1)) {}
+
+  /// Called by whole warps, with a slot or `no_node` in each lane.
+  void commit(u32 dealt) {
+    constexpr u32 in_flight = 4;
+    auto* held_rows = search_.template memory<u32>(p_.workspace.values);
+    auto* fresh_rows = search_.template memory<u32>(p_.workspace.fresh_rows);
+    const u32 rows_at_once = 32 / row_words_;
+    const u32 rows = __popc(warp_ballot(dealt != no_node));
+    for (u32 first = 0; first < rows; first += in_flight * rows_at_once) {
+      u32 slots[in_flight];
+      u32 fresh[in_flight] = {};
+      u32 held[in_flight] = {};
+      for (u32 k = 0; k < in_flight; ++k) {
+        slots[k] = from_lane(dealt, first + k * rows_at_once + lane_id() / row_words_);
+        if (slots[k] == no_node) continue;
+        fresh[k] = fresh_rows[at(slots[k])];
+        held[k] = held_rows[at(slots[k])];
+      }
+      for (u32 k = 0; k < in_flight; ++k) {
+        if (fresh[k] == 0) continue;
+        fresh_rows[at(slots[k])] = 0;
+        held_rows[at(slots[k])] = held[k] | fresh[k];
+        live_ |= fresh[k];
+        report(slots[k], fresh[k]);
+      }
+    }
+    counted_ += row_words_;
+    if (counted_ + row_words_ > BitCounts::capacity) flush_counts();
+  }
+
+  void finish() {
+    flush_counts();
+    if (live_ != 0) atomicOr(search_.shared.totals.live + word_, live_);
+  }
+
+ private:
+  u64 at(u32 slot) const { return u64{slot} * row_words_ + word_; }
+
+  void flush_counts() {
+    counts_.move_into(search_.shared.totals.fresh + word_ * 32);
+    counted_ = 0;
+  }
+
+  void report(u32 slot, u32 lanes) {
+    const u32 first_query = search_.round().first_query + word_ * 32;
+    const u32 state = search_.state_of(slot);
+    u32 column = 0;
+    if (search_.has_targets()) {
+      column = state == 0 ? search_.template memory<u32>(p_.workspace.columns)[slot] : no_node;
+      if (column == no_node) return;
+      lanes &= ~search_.filter().row(search_.target(column).row)[first_query % mask_lanes / 32];
+    } else if (state != 0 && p_.column_count == p_.node_count) {
+      return;
+    } else if (p_.answers != nullptr) {
+      const u32 node = search_.node_of(slot);
+      column = state * p_.node_count + (p_.to_user != nullptr ? p_.to_user[node] : node);
+    }
+    counts_.add(lanes);
+    if (p_.node_counts != nullptr) atomicAdd(p_.node_counts + slot, __popc(lanes));
+    if (p_.answers == nullptr) return;
+    for (u64 rest = lanes; rest != 0;) {
+      const u64 query = first_query + pop_lowest(rest);
+      static_cast<u32*>(p_.answers)[query * p_.column_count + column] = search_.round().level;
+    }
+  }
+
+  const Search<V>& search_;
+  const Parameters& p_;
+  u32 row_words_;
+  u32 word_;
+  BitCounts counts_;
+  u32 counted_ = 0;
+  u32 live_ = 0;
+};
+
+/// Turns a block's counts of this round into its totals, and tells the grid which lanes are live.
+template <class V>
+void fold_round(const Search<V>& search) {
+  auto& totals = search.shared.totals;
+  const auto& round = search.round();
+  const u32 lane = threadIdx.x;
+  __syncthreads();
+  if (const u32 fresh = totals.fresh[lane]; fresh != 0) {
+    totals.fresh[lane] = 0;
+    totals.reached[lane] += fresh;
+    totals.hops[lane] += u64{fresh} * round.level;
+    totals.deepest[lane] = round.level;
+  }
+  if (lane >= mask_words) return;
+  auto& live_lanes = search.p.commons->live_lanes;
+  if (totals.live[lane] != 0) atomicOr(&live_lanes[round.number % 3][lane], totals.live[lane]);
+  if (blockIdx.x == 0) live_lanes[(round.number + 1) % 3][lane] = 0;
+  totals.live[lane] = 0;
+}
+
+template <class V>
+void commit(const Search<V>& search) {
+  const Arcs<V> arcs(search.p.push);
+  ThreadCounts<V> counts;
+  const auto survey = [&](u32 slot) {
+    if (slot == no_node) return;
+    const ArcRange<V> row = arcs.row(search.node_of(slot));
+    ++counts.pending;
+    counts.pending_arcs += row.end - row.begin;
+  };
+  V::Team::fill(search.active(), search.words(), 0U);
+  if constexpr (V::bits) {
+    BitCommit<V> bits(search);
+    search.for_each_set(search.changed(), [&](u32 slot) {
+      survey(slot);
+      bits.commit(slot);
+    });
+    bits.finish();
+    fold_round(search);
+  } else {
+    search.for_each_set(search.changed(), survey);
+  }
+  counts.add_to(search.shared.counts);
+}
+
+}  // namespace kleene::device::lanes

@@ -1,0 +1,120 @@
+// Pull over lanes: each slot joins the rows of its in-neighbours, so one 128-byte gather serves all
+// the queries. Dense pull skips neighbours that did not change; block-dense pull does not ask.
+// A group walks the start of a row itself, and the rest is shared out as chunks after a barrier.
+#pragma once
+
+#include "backend/cuda/kernels/lanes/state.cuh"
+
+namespace kleene::device::lanes {
+
+template <class V>
+class Pull {
+ public:
+  explicit Pull(const Search<V>& search)
+      : search_(search),
+        arcs_(search.p.pull),
+        active_(search.round().topology == Topology::dense ? search.active() : nullptr) {}
+
+  void scan_slots() {
+    const Parameters& p = search_.p;
+    const u32 per_warp = search_.groups_in_warp();
+    for (u32 state = 0; state < (V::restricted ? p.filter.state_count : 1); ++state) {
+      for (u32 first = V::Team::warp() * per_warp; first < p.linked_count;
+           first += V::Team::warps() * per_warp) {
+        const u32 node = first + search_.group_in_warp();
+        scan_slot(node < p.linked_count ? search_.slot_of(state, node) : no_node, node);
+      }
+    }
+    counts_.add_to(search_.shared.counts);
+  }
+
+  void scan_chunks() {
+    search_.for_each_chunk([&](u32 slot, ArcRange<V> range) {
+      Part<V> wanted = search_.held(slot)->wanted(search_.gate());
+      if constexpr (V::bits) wanted = search_.fresh(slot)->wanted(wanted);
+      share_gain(search_, slot, gather(slot, range, wanted), counts_);
+    });
+    counts_.add_to(search_.shared.counts);
+  }
+
+ private:
+  /// Called by whole warps.
+  void scan_slot(u32 slot, u32 node) {
+    ArcRange<V> rest;
+    Part<V> gain = Part<V>::nothing();
+    bool wants_more = false;
+    if (slot != no_node) {
+      const Part<V> held = *search_.held(slot);
+      rest = arcs_.row(node);
+      const ArcRange<V> start = {rest.begin, least<typename V::Offset>(rest.end, rest.begin / 4 * 4 + chunk_arcs)};
+      rest.begin = start.end;
+      const Part<V> wanted = held.wanted(search_.gate());
+      gain = gather(slot, start, wanted);
+      wants_more = !V::bits || !gain.wanted(wanted).is_nothing();
+      // No other thread writes this part before the barrier.
+      if (!gain.is_nothing()) {
+        *search_.fresh(slot) = V::bits ? gain : held.join(gain);
+        if constexpr (!V::bits) counts_.note_pending(0, gain.lowest_lane());
+      }
+    }
+    const bool leads = search_.part_index() == 0;
+    if (search_.group_any(!gain.is_nothing()) && leads) set_bit(search_.changed(), slot);
+    search_.chunk_list().add(slot, search_.group_any(wants_more) && leads ? rest : ArcRange<V>{});
+  }
+
+  Part<V> gather(u32 slot, ArcRange<V> range, const Part<V>& wanted) const {
+    Part<V> offer = Part<V>::nothing();
+    const u32 head = search_.node_of(slot);
+    const u32 node_row = V::restricted ? search_.filter().node_row(head) : Filter::absent;
+    for (; !range.empty(); range.advance()) {
+      if (V::bits && offer.wanted(wanted).is_nothing()) break;
+      FourArcs<V> four = arcs_.front(range);
+      if constexpr (!V::bits) drop_heavy_arcs(four, wanted.highest_lane());
+      Part<V> rows[4];
+      if (V::restricted && search_.p.filter.moves != 0) {
+        for (u32 k = 0; k < 4; ++k) rows[k] = rows_behind(slot, four.nodes.at[k], four.codes.at[k]);
+      } else {
+        bool changed[4];
+        for (u32 k = 0; k < 4; ++k) changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
+        for (u32 k = 0; k < 4; ++k) rows[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
+      }
+      for (u32 k = 0; k < 4; ++k) {
+        Part<V> row = rows[k].extend(four.weights.at[k]);
+        if constexpr (V::restricted) {
+          // Only what would be news is worth a look at the filter.
+          row = row.gain(offer.wanted(wanted));
+          if (!row.is_nothing()) row = search_.admitted(row, four.nodes.at[k], head, four.codes.at[k], node_row);
+        }
+        offer = offer.join(row);
+      }
+    }
+    return offer.gain(wanted);
+  }
+
+  /// An arc is no use if even the lowest value that changed would arrive too high for every lane.
+  void drop_heavy_arcs(FourArcs<V>& four, typename V::Value highest) const {
+    for (u32 k = 0; k < 4; ++k) {
+      if (V::Program::extend(search_.round().floor, four.weights.at[k]) >= highest) four.nodes.at[k] = no_node;
+    }
+  }
+
+  bool is_active(u32 slot) const { return active_ == nullptr || test_bit(active_, slot); }
+
+  /// The join of `tail`'s rows in the states from which this arc leads to `slot`.
+  Part<V> rows_behind(u32 slot, u32 tail, u32 code) const {
+    Part<V> row = Part<V>::nothing();
+    if (tail == no_node) return row;
+    for (u64 states = search_.filter().states_before(search_.state_of(slot), code); states != 0;) {
+      const u32 before = search_.slot_of(pop_lowest(states), tail);
+      if (is_active(before)) row = row.join(*search_.held(before));
+    }
+    return row;
+  }
+
+  const Search<V>& search_;
+  Arcs<V> arcs_;
+  const u32* active_;
+  ThreadCounts<V> counts_;
+};
+
+}  // namespace kleene::device::lanes

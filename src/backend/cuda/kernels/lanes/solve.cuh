@@ -1,0 +1,178 @@
+// The kernel of the lanes shape: the grid takes `width` queries at a time to their fixed points.
+#pragma once
+
+#include "backend/cuda/kernels/lanes/commit.cuh"
+#include "backend/cuda/kernels/lanes/gate.cuh"
+#include "backend/cuda/kernels/lanes/pull.cuh"
+#include "backend/cuda/kernels/lanes/push.cuh"
+
+namespace kleene::device::lanes {
+
+/// A commit leaves the fresh rows empty, so only the first traversal has to clear them.
+template <class V>
+void clear(const Launch<V>& launch, bool first = true) {
+  using Words = WordsOf<V>;
+  const Parameters& p = launch.p;
+  const u64 zeroed_bytes = first ? p.workspace.zeroed_bytes : 2 * launch.words() * sizeof(u32);
+  V::Team::fill(launch.template memory<u32>(0), zeroed_bytes / 4, 0U);
+  V::Team::fill(launch.template memory<typename Words::Word>(p.workspace.values),
+                u64{p.slot_count} * p.width / Words::lanes, Words::nothing);
+}
+
+/// A commit writes only the answers that it finds, and looks up a target's column by its node.
+template <class V>
+void prepare_bit_answers(const Launch<V>& launch) {
+  using Team = typename V::Team;
+  const Parameters& p = launch.p;
+  if (p.answers != nullptr) {
+    Team::fill(static_cast<u32*>(p.answers), u64{p.query_count} * p.column_count + 3, no_answer<u32>);
+  }
+  if (!launch.has_targets()) return;
+  u32* columns = launch.template memory<u32>(p.workspace.columns);
+  Team::fill(columns, p.stride, no_node);
+  Team::meet(launch.barrier());
+  for (u32 column = Team::thread(); column < p.column_count; column += Team::threads()) {
+    columns[launch.target(column).node] = column;
+  }
+}
+
+template <class V>
+void seed(const Search<V>& search) {
+  using Value = typename V::Value;
+  const Parameters& p = search.p;
+  const u32 first_query = search.round().first_query;
+  for (u32 lane = V::Team::warp(); lane < least(p.width, p.query_count - first_query); lane += V::Team::warps()) {
+    const u32 end = search.first_seed(first_query + lane + 1);
+    for (u32 index = search.first_seed(first_query + lane) + lane_id(); index < end; index += 32) {
+      for (u64 states = search.start_states(); states != 0;) {
+        const u32 slot = search.slot_of(pop_lowest(states), search.seed(index));
+        set_bit(search.changed(), slot);
+        if constexpr (V::bits) {
+          set_bit(search.template memory<u32>(p.workspace.fresh_rows) + u64{slot} * (p.width / 32), lane);
+        } else {
+          search.template memory<Value>(p.workspace.values)[u64{slot} * p.width + lane] = 0;
+        }
+      }
+    }
+  }
+  if (!V::bits && V::Team::thread() == 0) search.shared.counts.floor = rank_of(0);
+}
+
+/// One thread of each block, after a commit. `frontier_arcs` are those that the round worked on.
+template <class V>
+void plan_round(const Search<V>& search, bool lanes_open, float& frontier_arcs) {
+  const Parameters& p = search.p;
+  auto& round = search.shared.round;
+  RoundCounts counts = p.commons->rounds[round.number % 3];
+  const bool seeding = round.level == 0;
+  counts.steps = 1;
+  counts.expanded_arcs = frontier_arcs;
+  if (!seeding) search.shared.logbook.record(round.topology, counts);
+  round.running = search.shared.logbook.proceed(p, counts.pending == 0 || !lanes_open, counts.flags);
+  ++round.number;
+  ++round.level;
+  round.floor = key_of_rank(counts.floor);
+  frontier_arcs = counts.pending_arcs;
+  const float all_arcs = p.mean_degree * p.linked_count * p.filter.state_count;
+  round.topology = p.rule.choose({static_cast<float>(counts.pending), counts.pending_arcs, all_arcs},
+                                 seeding ? 0 : topology_bit(round.topology));
+}
+
+template <class V>
+void converge(const Search<V>& search) {
+  using Team = typename V::Team;
+  const Parameters& p = search.p;
+  Shared<V>& shared = search.shared;
+  auto& round = shared.round;
+  float frontier_arcs = 0;
+  seed(search);
+  Team::meet(search.barrier());
+  for (;;) {
+    commit(search);
+    Team::meet(
+        search.barrier(),
+        [&] {
+          if (shared.logbook.poll_cancel(p)) shared.counts.flags |= cancel_seen;
+          hand_in(shared.counts, *p.commons, round.number);
+        },
+        [] {});
+    bool lanes_open = true;
+    if constexpr (V::bits) {
+      lanes_open = set_bit_gate(search);
+    } else {
+      set_value_gate(search);
+    }
+    if (threadIdx.x == 0) plan_round(search, lanes_open, frontier_arcs);
+    __syncthreads();
+    if (!round.running) return;
+
+    const bool pulls = topology_bit(round.topology) & pull_topologies;
+    pulls ? Pull<V>(search).scan_slots() : list_active_rows(search);
+    Team::meet(
+        search.barrier(), [] {}, [&] { round.chunks = *search.chunk_list().count; });
+    if (round.chunks == 0) continue;
+    pulls ? Pull<V>(search).scan_chunks() : push_chunks(search);
+    Team::meet(search.barrier());
+  }
+}
+
+template <class V>
+void harvest(const Search<V>& search) {
+  const Parameters& p = search.p;
+  auto& totals = search.shared.totals;
+  const u32 first_query = search.round().first_query;
+  if constexpr (V::bits) {
+    const u32 lane = threadIdx.x;
+    const u64 hops = totals.hops[lane];
+    Harvest<V>(search, first_query, p.width, nullptr)
+        .deliver_counted({totals.reached[lane], totals.deepest[lane], totals.deepest[lane],
+                          {static_cast<i64>(hops & 0xffff'ffff), static_cast<i64>(hops >> 32)}});
+  } else {
+    const auto* values = search.template memory<typename V::Value>(p.workspace.values);
+    Harvest<V>(search, first_query, p.width, totals.tallies).scan([&](u32 slot, u32 lane) {
+      return values[u64{slot} * p.width + lane];
+    });
+  }
+}
+
+/// Blocks have `mask_lanes` threads: one for each lane's totals.
+template <class V>
+void solve(const Launch<V>& launch) {
+  __shared__ Shared<V> shared;
+  const Search<V> search = {launch, shared};
+  const Parameters& p = launch.p;
+  if (threadIdx.x == 0) {
+    shared.round = {};
+    shared.counts = {};
+    shared.logbook.open();
+    if (blockIdx.x == 0) p.commons->rounds[0] = {};
+  }
+  if constexpr (V::bits) {
+    if (V::Team::thread() < mask_words) p.commons->live_lanes[0][threadIdx.x] = 0;
+    prepare_bit_answers(launch);
+  }
+  __syncthreads();
+
+  for (u64 first = 0; first < p.query_count && !shared.logbook.failed(); first += p.width) {
+    if (first != 0 || !p.cleared) clear(launch, first == 0);
+    if constexpr (V::bits) {
+      auto& totals = shared.totals;
+      const u32 lane = threadIdx.x;
+      totals.hops[lane] = totals.fresh[lane] = totals.reached[lane] = totals.deepest[lane] = 0;
+      if (lane < mask_words) totals.live[lane] = 0;
+    }
+    Harvest<V>::prepare(p, p.width);
+    V::Team::meet(
+        search.barrier(),
+        [&] {
+          shared.round.first_query = first;
+          shared.round.level = 0;
+        },
+        [] {});
+    converge(search);
+    harvest(search);
+  }
+  shared.logbook.close(launch);
+}
+
+}  // namespace kleene::device::lanes

@@ -1,0 +1,113 @@
+// The kernel of the grid and block shapes: a team takes one query at a time to its fixed point.
+#pragma once
+
+#include "backend/cuda/kernels/single/pull.cuh"
+#include "backend/cuda/kernels/single/push.cuh"
+#include "backend/cuda/kernels/single/steering.cuh"
+
+namespace kleene::device::single {
+
+/// The levels of a bit search are read only where its bit is set, so they need no clearing.
+template <class V>
+void clear(const Launch<V>& launch) {
+  const Parameters& p = launch.p;
+  V::Team::fill(launch.template memory<u32>(0), p.workspace.zeroed_bytes / 4, 0U);
+  if constexpr (!V::bits) {
+    V::Team::fill(launch.template memory<typename V::Value>(p.workspace.values), p.slot_count,
+                  V::Program::unreached);
+  }
+}
+
+/// Each thread watches its share of the targets, and never looks at a settled one again.
+template <class V>
+void watch_targets(const Search<V>& search, u32& column) {
+  const Cells<V> cells(search);
+  for (; column < search.p.column_count; column += V::Team::threads()) {
+    const Target target = search.target(column);
+    if (!search.filter().bars(target.row, search.round().query) && !cells.is_settled(target.node)) {
+      atomicOr(&search.shared.counts.flags, unsettled_target);
+      return;
+    }
+  }
+}
+
+template <class V>
+void converge(const Search<V>& search) {
+  const auto& round = search.round();
+  u32 column = V::Team::thread();
+  Push<V>(search).seed();
+  for (;;) {
+    const bool chunks_done = round.chunks != 0;
+    if (search.has_targets() && !chunks_done) watch_targets(search, column);
+    V::Team::meet(
+        search.barrier(), [&] { Steering<V>(search).publish(); },
+        [&] { Steering<V>(search).decide(chunks_done); });
+    const bool pulls = topology_bit(round.topology) & pull_topologies;
+    if (round.chunks != 0) {
+      pulls ? Pull<V>(search).scan_chunks() : Push<V>(search).expand_chunks(round.steps);
+    } else if (round.running) {
+      pulls ? Pull<V>(search).scan_slots() : Push<V>(search).expand_frontier();
+    } else {
+      return;
+    }
+  }
+}
+
+template <class V>
+void harvest(const Search<V>& search) {
+  const Parameters& p = search.p;
+  const Harvest<V> harvest(search, search.round().query, 1, &search.shared.tally);
+  if constexpr (V::bits) {
+    if (!search.has_targets() && p.answers == nullptr && p.node_counts == nullptr) {
+      return harvest.deliver_counted(*search.shared.tally);
+    }
+    const u32* seen = search.seen_bitmap(search.round().seen_side);
+    harvest.scan([&](u32 slot, u32) {
+      if (!test_bit(seen, slot)) return V::Program::unreached;
+      return p.keep_levels ? search.values()[slot] : 0;
+    });
+  } else {
+    harvest.scan([&](u32 slot, u32) { return search.values()[slot]; });
+  }
+}
+
+/// Blocks take the next query as they finish one. There is one draw for each query, so the counter
+/// wraps back to zero for the next launch.
+template <class V>
+u32 next_query(const Parameters& p, u32 finished) {
+  if (V::whole_grid || gridDim.x == p.query_count) return V::whole_grid ? finished + 1 : p.query_count;
+  return gridDim.x + atomicInc(&p.commons->next_query, p.query_count - 1);
+}
+
+template <class V>
+void solve(const Launch<V>& launch) {
+  __shared__ Shared<V> shared;
+  const Search<V> search = {launch, shared};
+  const Parameters& p = launch.p;
+  if (threadIdx.x == 0) {
+    shared.round = {V::Team::index()};
+    shared.counts = {};
+    shared.claims = {};
+    shared.logbook.open();
+    if (V::whole_grid && blockIdx.x == 0) p.commons->rounds[0] = {};
+  }
+  __syncthreads();
+
+  for (bool cleared = p.cleared; shared.round.query < p.query_count; cleared = false) {
+    const u32 query = shared.round.query;
+    if (!shared.logbook.failed()) {
+      if (!cleared) clear(launch);
+      Harvest<V>::prepare(p, 1);
+      V::Team::meet(
+          search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});
+      converge(search);
+      harvest(search);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) shared.round.query = next_query<V>(p, query);
+    __syncthreads();
+  }
+  shared.logbook.close(launch);
+}
+
+}  // namespace kleene::device::single

@@ -1,0 +1,113 @@
+// What a team keeps while it works on one query.
+#pragma once
+
+#include "backend/cuda/kernels/harvest.cuh"
+#include "backend/cuda/kernels/logbook.cuh"
+
+namespace kleene::device::single {
+
+/// A queue entry. Each improvement of a value queues one, stamped with that value, so an entry
+/// whose stamp no longer matches has a successor and can be dropped. A bit is set only once.
+template <bool bits>
+struct alignas(8) Entry {
+  u32 slot;
+  u32 stamp;
+};
+template <>
+struct Entry<true> {
+  u32 slot;
+};
+
+/// The round in progress. Each block holds the same copy, which changes only inside a meeting.
+template <class Value>
+struct Round {
+  u32 query;
+  bool running;
+  /// Counts up through all queries of a launch, and picks the side of each double buffer.
+  u32 number;
+  Topology topology;
+  /// The frontier is the first `queued` entries of the queue, and the bitmap if `in_bitmap`.
+  u32 queued;
+  bool in_bitmap;
+  /// Once the first half of a round has left chunks, how many.
+  u32 chunks;
+  /// The most rounds to fuse.
+  u32 steps;
+  /// Bits: the frontier's hops, and which `seen` bitmap is current.
+  u32 level;
+  u32 seen_side;
+  /// Values: nothing pending is below `floor`; those above `window` wait; none above `limit` is kept.
+  Value floor;
+  Value window;
+  Value limit;
+};
+
+/// The counts of one round of a wave.
+struct WaveCounts {
+  u32 queued;
+  /// Something was improved, so another round has work.
+  u32 progressed;
+  /// Part of the next frontier has left the block, so going on would put rounds out of step.
+  u32 leaked;
+};
+
+/// The answer's slots that a block has set in a bit search since the last meeting.
+struct Claims {
+  u32 count;
+  /// The rounds of a wave that came before each claim: the most, and their sum.
+  u32 latest_step;
+  u64 step_sum;
+};
+
+template <class V>
+struct Shared {
+  Round<typename V::Value> round;
+  /// This block's part of the round; for a team of one block, all of it.
+  RoundCounts counts;
+  Claims claims;
+  SharedTally tally;
+  Logbook<V> logbook;
+  /// Slots found so far, and the window's width in typical steps.
+  float found;
+  float gain;
+  WaveCounts wave_counts[3];
+  Entry<V::bits> wave_queues[2][wave_capacity];
+};
+
+template <class V>
+struct Search : Launch<V> {
+  using Launch<V>::p;
+
+  Shared<V>& shared;
+
+  const auto& round() const { return shared.round; }
+
+  /// Where the whole team reserves queue and chunk places.
+  RoundCounts& team_counts() const {
+    return V::whole_grid ? p.commons->rounds[round().number % 3] : shared.counts;
+  }
+
+  Entry<V::bits>* queue(u32 side) const {
+    return this->template memory<Entry<V::bits>>(p.workspace.queues) +
+           u64{side % 2} * p.queue_capacity;
+  }
+
+  ChunkList<V> chunk_list() const {
+    return {this->template memory<Chunk>(p.workspace.chunks), &team_counts().chunks,
+            p.chunk_capacity};
+  }
+
+  u32* seen_bitmap(u32 side) const {
+    return this->template memory<u32>(p.workspace.seen_bitmaps) + side % 2 * this->words();
+  }
+
+  typename V::Value* values() const {
+    return this->template memory<typename V::Value>(p.workspace.values);
+  }
+
+  bool admits(u32 tail, u32 head, u32 code) const {
+    return !V::restricted || this->filter().admits(round().query, tail, head, code);
+  }
+};
+
+}  // namespace kleene::device::single

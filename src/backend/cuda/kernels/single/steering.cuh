@@ -1,0 +1,143 @@
+// Between rounds: one thread of each block adds up what happened and plans the next round. All of
+// them compute the same plan from the same counts, so none has to wait for another's decision.
+#pragma once
+
+#include "backend/cuda/kernels/single/state.cuh"
+
+namespace kleene::device::single {
+
+template <class V>
+class Steering {
+ public:
+  using Value = typename V::Value;
+  using Team = typename V::Team;
+
+  explicit Steering(const Search<V>& search)
+      : search_(search), p_(search.p), shared_(search.shared), round_(search.shared.round) {}
+
+  void begin_query(u32 query) {
+    round_.query = query;
+    round_.topology = Topology::sparse;
+    round_.level = ~0U;  // Seeding is the round that finds level 0.
+    round_.seen_side = 0;
+    round_.limit = p_.ordered ? search_.limit(query) : V::Program::unreached - 1;
+    round_.floor = round_.window = lowest<Value>;
+    *shared_.tally = {};
+    shared_.found = 0;
+    shared_.gain = 1;
+  }
+
+  /// Before the barrier.
+  void publish() {
+    if constexpr (V::bits) fold_claims();
+    RoundCounts& own = shared_.counts;
+    if (shared_.logbook.poll_cancel(p_)) own.flags |= cancel_seen;
+    if constexpr (V::whole_grid) hand_in(own, *p_.commons, round_.number);
+  }
+
+  /// After the barrier. While chunks are left, other blocks already add to the counts, and only
+  /// `chunks` and `steps` are settled.
+  void decide(bool chunks_done) {
+    const RoundCounts counts = search_.team_counts();
+    round_.chunks = chunks_done ? 0 : least(counts.chunks, p_.chunk_capacity);
+    round_.steps = counts.steps;
+    if (round_.chunks != 0) return;
+
+    const bool seeding = counts.steps == 0;
+    if (!seeding) shared_.logbook.record(round_.topology, counts);
+    if constexpr (!V::whole_grid) shared_.counts = {};
+    shared_.wave_counts[0] = {};
+    ++round_.number;
+    round_.level += seeding ? 1 : counts.steps;
+    if (topology_bit(round_.topology) & pull_topologies) ++round_.seen_side;
+    round_.queued = least(counts.queued, p_.queue_capacity);
+    round_.in_bitmap = counts.flags & marked;
+
+    const bool targets_settled = p_.ordered && search_.has_targets() && !(counts.flags & unsettled_target);
+    const bool converged = counts.pending == 0 || targets_settled || (V::bits && round_.level >= round_.limit);
+    round_.running = shared_.logbook.proceed(p_, converged, counts.flags);
+    if (!round_.running) return;
+
+    if (!V::bits && p_.ordered && !seeding) adapt_gain(counts);
+    round_.topology = choose_topology(counts, seeding);
+    round_.steps = steps_to_fuse();
+    if constexpr (!V::bits) place_window(counts);
+  }
+
+ private:
+  void fold_claims() {
+    const Claims claims = shared_.claims;
+    if (claims.count == 0) return;
+    shared_.claims = {};
+    Tally& tally = *shared_.tally;
+    const u32 level = round_.level + 1;
+    const u64 hops = u64{claims.count} * level + claims.step_sum;
+    tally.reached += claims.count;
+    tally.magnitude = tally.max = greatest<i64>(tally.max, level + claims.latest_step);
+    tally.limbs[0] += hops & 0xffff'ffff;
+    tally.limbs[1] += hops >> 32;
+  }
+
+  Topology choose_topology(const RoundCounts& counts, bool seeding) {
+    const float slots = static_cast<float>(p_.linked_count) * p_.filter.state_count;
+    const float nodes = least<float>(counts.pending, slots);
+    shared_.found += nodes;
+    // A bit is final once set. A value is not, so its pull has no early exit and reads every arc,
+    // and in an ordered search it would also undo the window's saving.
+    const float open = V::bits ? greatest(slots - shared_.found, 0.0F) : slots * (p_.ordered ? 64 : 8);
+    TopologyRule rule = p_.rule;
+    // One block is too slow at scanning a bitmap meant for the grid.
+    if (V::whole_grid && round_.in_bitmap && rule.allowed != topology_bit(Topology::warp_sparse)) {
+      rule.allowed &= ~topology_bit(Topology::warp_sparse);
+    }
+    const float arcs = greatest(counts.pending_arcs, nodes * p_.mean_degree);
+    return rule.choose({nodes, arcs, open * p_.mean_degree}, seeding ? 0 : topology_bit(round_.topology));
+  }
+
+  bool fuses() const {
+    return round_.topology == Topology::warp_sparse || round_.topology == Topology::fused_wave;
+  }
+
+  u32 steps_to_fuse() const {
+    // Bounded, so that targets and the cancel flag are looked at now and then.
+    const u32 alone = search_.has_targets() ? 16 : 256;
+    if (!fuses()) return 1;
+    const u32 steps = round_.topology == Topology::warp_sparse ? alone : p_.fused_rounds;
+    if constexpr (!V::bits) return steps;
+    return least<u64>(least(steps, round_.limit - round_.level), shared_.logbook.rounds_left(p_));
+  }
+
+  /// A narrow window leaves threads idle and a wide one expands slots that will improve again, so
+  /// the width follows the work that the last round did.
+  void adapt_gain(const RoundCounts& counts) {
+    const float load = fuses() ? p_.wave_load * p_.fused_rounds : p_.round_load;
+    const float fullness = counts.expanded_arcs / (load * Team::threads());
+    if (fullness > 1.5F) {
+      shared_.gain = greatest(shared_.gain * greatest(1 / fullness, 0.25F), 1e-30F);
+    } else if (fullness < 0.75F && (counts.flags & waited)) {
+      shared_.gain = least(shared_.gain * (fullness < 0.125F ? 2 : 1.25F), 1e30F);
+    }
+  }
+
+  void place_window(const RoundCounts& counts) {
+    round_.window = V::Program::unreached;
+    if (!p_.ordered) return;
+    round_.floor = key_of_rank(counts.floor);
+    // The more arcs a node has, the lighter its lightest, and the sooner its neighbours improve.
+    const float degree = counts.expanded_nodes == 0 ? p_.mean_degree : counts.expanded_arcs / counts.expanded_nodes;
+    const double width = p_.first_step * (shared_.gain * (fuses() ? p_.fused_rounds : 1) / greatest(degree, 1.0F));
+    if constexpr (V::Program::real) {
+      round_.window = key_of_real(real_of_key(round_.floor) + width);
+    } else {
+      const Value room = V::Program::ceiling - round_.floor;
+      round_.window = round_.floor + (width < room ? static_cast<Value>(width) : room);
+    }
+  }
+
+  const Search<V>& search_;
+  const Parameters& p_;
+  Shared<V>& shared_;
+  Round<Value>& round_;
+};
+
+}  // namespace kleene::device::single

@@ -1,0 +1,95 @@
+#include "backend/cuda/variant.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <stdexcept>
+
+namespace kleene::cuda {
+namespace {
+
+bool is_valid(const Variant& variant) {
+  const WeightType weights = variant.weights;
+  switch (variant.values) {
+    case ValueKind::bit:
+      return weights == WeightType::unit;
+    case ValueKind::narrow16:
+      return variant.shape == Shape::lanes && weights <= WeightType::u32;
+    case ValueKind::narrow32:
+      return weights <= WeightType::u32;
+    case ValueKind::wide:
+      return weights != WeightType::unit && weights != WeightType::f64;
+    case ValueKind::real:
+      return weights == WeightType::f64;
+  }
+  return false;
+}
+
+std::string program_type(const Variant& variant) {
+  constexpr std::array weight_types = {"UnitWeight", "u8", "u32", "i64", "double"};
+  const char* weight = weight_types.at(static_cast<std::size_t>(variant.weights));
+  if (variant.values == ValueKind::real) return "RealDistances";
+  if (variant.values == ValueKind::wide) return fmt::format("WideDistances<{}>", weight);
+  return fmt::format("NarrowDistances<{}, {}>",
+                     variant.values == ValueKind::narrow16 ? "u16" : "u32", weight);
+}
+
+}  // namespace
+
+KernelSource traversal_source(const Variant& variant) {
+  if (!is_valid(variant)) throw std::logic_error("the plan's values cannot hold these weights");
+  const char* family = variant.shape == Shape::lanes ? "lanes" : "single";
+  return {.text = fmt::format(R"(#include "backend/cuda/kernels/{0}/solve.cuh"
+using namespace kleene;
+using namespace kleene::device;
+using V = Variant<{1}, {2}, {3}, {4}, {5}>;
+
+extern "C" __global__ void __launch_bounds__(max_block_threads, 1)
+clear(const __grid_constant__ Parameters p, const u32* input, u8* output) {{
+  {0}::clear<V>({{p, input, output}});
+}}
+extern "C" __global__ void __launch_bounds__(max_block_threads, 1)
+solve(const __grid_constant__ Parameters p, const u32* __restrict__ input, u8* output) {{
+  {0}::solve<V>({{p, input, output}});
+}}
+)",
+                              family, program_type(variant), variant.wide_offsets ? "u64" : "u32",
+                              variant.values == ValueKind::bit, variant.restricted,
+                              variant.shape != Shape::block),
+          .name = "traversal.cu"};
+}
+
+KernelSource drain_source(unsigned cell_bytes) {
+  return {.text = fmt::format(R"(#include "backend/cuda/kernels/drain.cuh"
+using namespace kleene;
+using Cell = device::AnswerOfSize<{}>::Type;
+
+extern "C" __global__ void count_rows(device::DrainParameters p, u32*, u32*, Cell*) {{
+  device::count_rows<Cell>(p);
+}}
+extern "C" __global__ void write_rows(device::DrainParameters p, u32* count, u32* columns, Cell* values) {{
+  device::write_rows<Cell>(p, count, columns, values);
+}}
+)",
+                              cell_bytes),
+          .name = "drain.cu"};
+}
+
+std::vector<Variant> every_variant() {
+  std::vector<Variant> variants;
+  for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {
+    for (int values = 0; values <= static_cast<int>(ValueKind::real); ++values) {
+      for (int weights = 0; weights <= static_cast<int>(WeightType::f64); ++weights) {
+        for (unsigned flags = 0; flags < 4; ++flags) {
+          const Variant variant = {shape, static_cast<ValueKind>(values),
+                                   static_cast<WeightType>(weights), (flags & 1U) != 0,
+                                   (flags & 2U) != 0};
+          if (is_valid(variant)) variants.push_back(variant);
+        }
+      }
+    }
+  }
+  return variants;
+}
+
+}  // namespace kleene::cuda

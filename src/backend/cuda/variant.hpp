@@ -1,0 +1,33 @@
+// The kernels that can be compiled: one for each program and shape, since the hungriest path of a
+// megakernel sets the registers of all its paths.
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "kleene/pipeline.hpp"
+#include "plan/launch_plan.hpp"
+
+namespace kleene::cuda {
+
+/// In the order of the alternatives of `Weights`.
+enum class WeightType { unit, u8, u32, i64, f64 };
+
+struct Variant {
+  Shape shape = Shape::grid;
+  ValueKind values = ValueKind::bit;
+  WeightType weights = WeightType::unit;
+  bool wide_offsets = false;
+  bool restricted = false;
+
+  auto operator<=>(const Variant&) const = default;
+};
+
+/// Has the kernels `clear` and `solve`. It is made of fixed words only: no user's text gets in.
+KernelSource traversal_source(const Variant& variant);
+/// Has the kernels `count_rows` and `write_rows`, for answer cells of 4 or 8 bytes.
+KernelSource drain_source(unsigned cell_bytes);
+
+std::vector<Variant> every_variant();
+
+}  // namespace kleene::cuda
