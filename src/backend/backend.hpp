@@ -67,6 +67,7 @@ struct JobSize {
   u32 state_count = 1;
   /// The values that a query can report: its targets, or else all nodes (times states if asked for).
   u64 column_count = 0;
+  bool has_targets = false;
   Analysis analysis = Analysis::reach;
   Harvest harvest = Harvest::tallies;
   LaunchPlan plan{};

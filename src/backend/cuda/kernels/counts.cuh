@@ -58,7 +58,7 @@ struct ThreadCounts {
     atomicAdd(&block.expanded_arcs, static_cast<float>(warp.expanded_arcs));
     if (warp.flags != 0) atomicOr(&block.flags, warp.flags);
     if (warp.pending_arcs != 0) atomicAdd(&block.pending_arcs, static_cast<float>(warp.pending_arcs));
-    if (rank > block.floor) atomic_max(&block.floor, rank);
+    if (rank != 0) atomic_max(&block.floor, rank);
   }
 };
 
