@@ -20,8 +20,18 @@ template <class Value>
 inline constexpr Value lowest = sizeof(Value) == 8 ? static_cast<Value>(lowest_key) : 0;
 
 /// Orders keys backwards and unsigned, so that zeroed memory is the identity of taking the lowest.
+/// Narrow keys stay within the low word, where shared memory has an atomic maximum of its own.
+inline u32 rank_of(u32 key) { return ~key; }
+inline u32 rank_of(u16 key) { return ~u32{key}; }
 inline u64 rank_of(i64 key) { return ~(static_cast<u64>(key) ^ (u64{1} << 63)); }
-inline i64 key_of_rank(u64 rank) { return static_cast<i64>(~rank ^ (u64{1} << 63)); }
+
+template <class Value>
+Value key_of_rank(u64 rank) {
+  return static_cast<Value>(~rank ^ (u64{1} << 63));
+}
+
+inline void raise_rank(u64* floor, u32 rank) { atomicMax(reinterpret_cast<u32*>(floor), rank); }
+inline void raise_rank(u64* floor, u64 rank) { atomic_max(floor, rank); }
 
 template <class V>
 struct ThreadCounts {
@@ -51,14 +61,14 @@ struct ThreadCounts {
         (warp_any(flags & marked) ? marked : 0U) | (warp_any(flags & waited) ? waited : 0U),
         warp_sum(pending), warp_sum(pending_arcs), warp_sum(expanded_nodes),
         warp_sum(expanded_arcs)};
-    const u64 rank = V::bits ? 0 : warp_max(rank_of(floor));
+    const auto rank = V::bits ? 0 : warp_max(rank_of(floor));
     if (lane_id() != 0) return;
     atomicAdd(&block.pending, warp.pending);
     atomicAdd(&block.expanded_nodes, warp.expanded_nodes);
-    atomicAdd(&block.expanded_arcs, static_cast<float>(warp.expanded_arcs));
+    atomicAdd(&block.expanded_arcs, warp.expanded_arcs);
     if (warp.flags != 0) atomicOr(&block.flags, warp.flags);
-    if (warp.pending_arcs != 0) atomicAdd(&block.pending_arcs, static_cast<float>(warp.pending_arcs));
-    if (rank != 0) atomic_max(&block.floor, rank);
+    if (warp.pending_arcs != 0) atomicAdd(&block.pending_arcs, warp.pending_arcs);
+    if constexpr (!V::bits) raise_rank(&block.floor, rank);
   }
 };
 

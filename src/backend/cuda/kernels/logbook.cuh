@@ -32,7 +32,7 @@ class Logbook {
     const float threads = V::Team::threads();
     report_.rounds[static_cast<u32>(topology)] += counts.steps;
     report_.useful_slots += counts.expanded_arcs;
-    report_.scheduled_slots += greatest(counts.expanded_arcs, threads * counts.steps);
+    report_.scheduled_slots += greatest<float>(counts.expanded_arcs, threads * counts.steps);
     // The rounds that a value search fuses are work it chose to repeat, so they cost no budget.
     rounds_ += V::bits ? counts.steps : 1;
     if (trace_.closed != 0) return;

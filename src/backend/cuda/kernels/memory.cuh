@@ -9,6 +9,13 @@ namespace kleene::device {
 template <class T, u32 count>
 struct alignas(sizeof(T) * count < 16 ? sizeof(T) * count : 16) Pack {
   T at[count];
+
+  /// Indexing by a variable would move the whole pack from registers to memory.
+  T pick(u32 index) const {
+    T item = at[0];
+    for (u32 k = 1; k < count; ++k) item = index == k ? at[k] : item;
+    return item;
+  }
 };
 
 /// Sixteen bytes, the widest access that a thread has.
@@ -45,6 +52,15 @@ inline u32 pop_lowest(u64& bits) {
   const u32 lowest = __ffsll(bits) - 1;
   bits &= bits - 1;
   return lowest;
+}
+
+/// The bits of `set` for whose position `condition` holds.
+template <class Condition>
+u32 keep_if(u32 set, Condition condition) {
+  for (u32 rest = set; rest != 0; rest &= rest - 1) {
+    if (!condition(__ffs(rest) - 1)) set &= ~(rest & -rest);
+  }
+  return set;
 }
 
 inline u32 atomic_min(u32* cell, u32 value) { return atomicMin(cell, value); }

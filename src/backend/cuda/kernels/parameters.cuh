@@ -48,9 +48,9 @@ struct alignas(16) RoundCounts {
   /// Rounds that ran without a barrier between them.
   u32 steps;
   u32 expanded_nodes;
-  /// Arc counts only steer, so floats do, and they cannot overflow.
-  float expanded_arcs;
-  float pending_arcs;
+  /// Arc counts only steer. If they wrap, the next round is slower, not wrong.
+  u32 expanded_arcs;
+  u32 pending_arcs;
   /// The lowest pending value, as `rank_of` has it.
   u64 floor;
 };

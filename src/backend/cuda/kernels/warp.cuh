@@ -62,6 +62,7 @@ inline u32 warp_reserve(u32* counter, u32 count) {
 /// thin bitmap keeps the warp as busy as a full one.
 class BitDealer {
  public:
+  BitDealer() = default;
   BitDealer(u32 bits, u32 first_index)
       : bits_(bits), first_index_(first_index), end_(warp_running_sum(__popc(bits))) {}
 
@@ -109,9 +110,9 @@ class BitDealer {
     return position;
   }
 
-  u32 bits_;
-  u32 first_index_;
-  u32 end_;
+  u32 bits_ = 0;
+  u32 first_index_ = 0;
+  u32 end_ = 0;
 };
 
 }  // namespace kleene::device

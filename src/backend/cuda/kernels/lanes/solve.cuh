@@ -55,12 +55,12 @@ void seed(const Search<V>& search) {
       }
     }
   }
-  if (!V::bits && V::Team::thread() == 0) search.shared.counts.floor = rank_of(0);
+  if (!V::bits && V::Team::thread() == 0) search.shared.counts.floor = rank_of(Value{0});
 }
 
 /// One thread of each block, after a commit. `frontier_arcs` are those that the round worked on.
 template <class V>
-void plan_round(const Search<V>& search, bool lanes_open, float& frontier_arcs) {
+void plan_round(const Search<V>& search, bool lanes_open, u32& frontier_arcs) {
   const Parameters& p = search.p;
   auto& round = search.shared.round;
   RoundCounts counts = p.commons->rounds[round.number % 3];
@@ -71,10 +71,10 @@ void plan_round(const Search<V>& search, bool lanes_open, float& frontier_arcs) 
   round.running = search.shared.logbook.proceed(p, counts.pending == 0 || !lanes_open, counts.flags);
   ++round.number;
   ++round.level;
-  round.floor = key_of_rank(counts.floor);
+  round.floor = key_of_rank<typename V::Value>(counts.floor);
   frontier_arcs = counts.pending_arcs;
   const float all_arcs = p.mean_degree * p.linked_count * p.filter.state_count;
-  round.topology = p.rule.choose({static_cast<float>(counts.pending), counts.pending_arcs, all_arcs},
+  round.topology = p.rule.choose({static_cast<float>(counts.pending), static_cast<float>(frontier_arcs), all_arcs},
                                  seeding ? 0 : topology_bit(round.topology));
 }
 
@@ -84,7 +84,7 @@ void converge(const Search<V>& search) {
   const Parameters& p = search.p;
   Shared<V>& shared = search.shared;
   auto& round = shared.round;
-  float frontier_arcs = 0;
+  u32 frontier_arcs = 0;
   seed(search);
   Team::meet(search.barrier());
   for (;;) {

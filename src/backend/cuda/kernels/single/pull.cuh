@@ -89,7 +89,7 @@ class Pull {
       ranks.unfinished |= dealer.own_ranks(rank, finds.unfinished);
     }
     // A word's slots were improved by other lanes, which know the values.
-    if constexpr (!V::bits) floor_ = key_of_rank(warp_max(rank_of(floor_)));
+    if constexpr (!V::bits) floor_ = key_of_rank<Value>(warp_max(rank_of(floor_)));
     return {dealer.bits_of(ranks.improved), dealer.bits_of(ranks.unfinished)};
   }
 
@@ -139,16 +139,20 @@ class Pull {
   }
 
   Value best_offer(u32 slot, const FourArcs<V>& arcs) const {
-    Value values[4];
+    Pack<Value, 4> offers;
     for (u32 k = 0; k < 4; ++k) {
-      values[k] = arcs.nodes.at[k] == no_node ? unreached : value_behind(slot, arcs.nodes.at[k], arcs.codes.at[k]);
+      offers.at[k] = arcs.nodes.at[k] == no_node ? unreached : value_behind(slot, arcs.nodes.at[k], arcs.codes.at[k]);
+    }
+    u32 reached = 0;
+    for (u32 k = 0; k < 4; ++k) reached |= u32{offers.at[k] != unreached} << k;
+    if constexpr (V::restricted) {
+      reached = keep_if(reached, [&](u32 k) {
+        return search_.admits(arcs.nodes.pick(k), search_.node_of(slot), arcs.codes.pick(k));
+      });
     }
     Value best = unreached;
     for (u32 k = 0; k < 4; ++k) {
-      if (values[k] != unreached &&
-          search_.admits(arcs.nodes.at[k], search_.node_of(slot), arcs.codes.at[k])) {
-        best = least(best, V::Program::extend(values[k], arcs.weights.at[k]));
-      }
+      if (reached >> k & 1) best = least(best, V::Program::extend(offers.at[k], arcs.weights.at[k]));
     }
     return cells_.within_limit(best) ? best : unreached;
   }

@@ -60,8 +60,7 @@ class Push {
       cells_.enter_step(step);
       next_.enter_wave_step(last ? next_.no_wave : step);
       if (!last && threadIdx.x == 0) search_.shared.wave_counts[(step + 1) % 3] = {};
-      take_queue(entries, count, handing_back);
-      if (step == 0 && round.in_bitmap) take_bitmap(alone);
+      take(entries, count, step == 0 && round.in_bitmap, handing_back);
       if (!handing_back) ++step;
       if (last) break;
 
@@ -95,60 +94,61 @@ class Push {
            count * search_.p.mean_degree > rule.thresholds.solo_edges * (1 + rule.thresholds.margin);
   }
 
-  void take_queue(const Entry<V::bits>* entries, u32 count, bool handing_back) {
-    for (u32 first = threadIdx.x - lane_id(); first < count; first += blockDim.x) {
+  /// Takes the queue's entries and then the bitmap's slots, in one loop so that its body, which is
+  /// most of the kernel, is compiled once.
+  void take(const Entry<V::bits>* entries, u32 count, bool with_bitmap, bool handing_back) {
+    const bool alone = search_.round().topology == Topology::warp_sparse;
+    const u32 warps = alone ? blockDim.x / 32 : Team::warps();
+    u32 word = alone ? threadIdx.x / 32 : Team::warp();
+    BitDealer dealer;
+    for (u32 first = threadIdx.x - lane_id();; first += entries != nullptr ? blockDim.x : 32) {
+      while (first >= count) {
+        if (!with_bitmap || word >= search_.words()) return;
+        dealer = take_word(word + lane_id() * warps);
+        word += warps * 32;
+        entries = nullptr;
+        first = 0;
+        count = dealer.total();
+      }
       Entry<V::bits> entry = {no_node};
-      FourArcs<V> head;
-      Value value = 0;
-      if (first + lane_id() < count) {
+      if (entries == nullptr) {
+        entry.slot = dealer.deal(first + lane_id());
+      } else if (first + lane_id() < count) {
         entry = entries[first + lane_id()];
-        // Both loads start before either is needed: their latency is the round's.
-        if (!handing_back) head = arcs_.head(search_.node_of(entry.slot));
-        value = cells_.frontier_value(entry.slot);
       }
-      const bool current = entry.slot != no_node && cells_.is_current(entry, value);
-      const bool ready = current && !handing_back && cells_.is_ready(value);
-      if (!handing_back) expand(ready ? entry.slot : no_node, value, ready ? head : FourArcs<V>{});
-      if (warp_any(current && !ready)) {
-        if (current && !cells_.is_ready(value)) next_.counts().flags |= waited;
-        next_.template add<1>({current && !ready ? entry.slot : no_node}, {value});
-      }
+      take_entry(entry, entries != nullptr, handing_back);
     }
   }
 
-  void take_bitmap(bool alone) {
+  BitDealer take_word(u32 word) {
     u32* bitmap = search_.pending_bitmap(search_.round().number);
-    const auto take_word = [&](u32 word) {
-      const u32 bits = word < search_.words() ? bitmap[word] : 0;
-      if (!warp_any(bits != 0)) return;
-      u32 ready = 0;
-      if (bits != 0) {
-        bitmap[word] = 0;
-        Value floor = V::Program::unreached;
-        ready = cells_.ready_bits(word, bits, floor);
-        if (ready != bits) next_.counts().flags |= waited;
-        // A thin bitmap is dealt out whole, so that its waiting slots move to the queue.
-        if (next_.is_bitmap()) next_.add_word(word, bits & ~ready, floor);
-      }
-      const BitDealer dealer(next_.is_bitmap() ? ready : bits, word * 32);
-      for (u32 rank = 0, total = dealer.total(); rank < total; rank += 32) {
-        const u32 slot = dealer.deal(rank + lane_id());
-        FourArcs<V> head;
-        Value value = 0;
-        if (slot != no_node) {
-          head = arcs_.head(search_.node_of(slot));
-          value = cells_.frontier_value(slot);
-        }
-        const bool waits = !V::bits && slot != no_node && !cells_.is_ready(value);
-        expand(waits ? no_node : slot, value, waits ? FourArcs<V>{} : head);
-        if (warp_any(waits)) next_.template add<1>({waits ? slot : no_node}, {value});
-      }
-    };
-    const u32 warps = alone ? blockDim.x / 32 : Team::warps();
-    for (u32 first = alone ? threadIdx.x / 32 : Team::warp(); first < search_.words();
-         first += warps * 32) {
-      take_word(first + lane_id() * warps);
+    u32 bits = word < search_.words() ? bitmap[word] : 0;
+    if (bits != 0) bitmap[word] = 0;
+    if (!V::bits && bits != 0 && next_.is_bitmap()) {
+      // From bitmap to bitmap, slots that wait move on a word at a time.
+      Value floor = V::Program::unreached;
+      const u32 ready = cells_.ready_bits(word, bits, floor);
+      if (ready != bits) next_.counts().flags |= waited;
+      next_.add_word(word, bits & ~ready, floor);
+      bits = ready;
     }
+    return {bits, word * 32};
+  }
+
+  void take_entry(Entry<V::bits> entry, bool stamped, bool handing_back) {
+    FourArcs<V> head;
+    Value value = 0;
+    if (entry.slot != no_node) {
+      // Both loads start before either is needed: their latency is the round's.
+      if (!handing_back) head = arcs_.head(search_.node_of(entry.slot));
+      value = cells_.frontier_value(entry.slot);
+    }
+    const bool current = entry.slot != no_node && (!stamped || cells_.is_current(entry, value));
+    const bool ready = current && !handing_back && cells_.is_ready(value);
+    if (!handing_back) expand(ready ? entry.slot : no_node, value, ready ? head : FourArcs<V>{});
+    if (!warp_any(current && !ready)) return;
+    if (current && !cells_.is_ready(value)) next_.counts().flags |= waited;
+    next_.template add<1>({current && !ready ? entry.slot : no_node}, {value});
   }
 
   /// Called by whole warps.
@@ -190,7 +190,7 @@ class Push {
       if (!cells_.within_limit(offers.at[k])) heads.at[k] = no_node;
     }
     if constexpr (!V::restricted) {
-      offer_to<chunk>(heads, offers, [](u32) { return true; });
+      offer_to<chunk>(heads, offers, [](u32 places) { return places; });
     } else {
       const u32 state = search_.state_of(slot);
       const u32 tail = search_.node_of(slot);
@@ -203,22 +203,25 @@ class Push {
         for (u32 k = 0; k < 4; ++k) {
           slots.at[k] = states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
         }
-        offer_to<chunk>(slots, offers,
-                        [&](u32 k) { return search_.admits(tail, heads.at[k], arcs.codes.at[k]); });
+        offer_to<chunk>(slots, offers, [&](u32 places) {
+          return keep_if(places, [&](u32 k) { return search_.admits(tail, heads.pick(k), arcs.codes.pick(k)); });
+        });
       }
     }
   }
 
-  template <bool chunk, class Admits>
-  void offer_to(Slots slots, const Offers& offers, Admits admits) {
+  /// `admitted` narrows a set of the four places to those that the filter lets through.
+  template <bool chunk, class Admitted>
+  void offer_to(Slots slots, const Offers& offers, Admitted admitted) {
     // A load is cheaper than an atomic, but a wave is bound by latency and cannot wait for both.
     if (chunk || V::restricted || !next_.in_wave()) {
-      bool promising[4];
+      u32 promising = 0;
       for (u32 k = 0; k < 4; ++k) {
-        promising[k] = slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k]);
+        promising |= u32{slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k])} << k;
       }
+      promising = admitted(promising);
       for (u32 k = 0; k < 4; ++k) {
-        if (!promising[k] || !admits(k)) slots.at[k] = no_node;
+        if ((promising >> k & 1) == 0) slots.at[k] = no_node;
       }
     }
 

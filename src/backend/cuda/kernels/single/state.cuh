@@ -106,7 +106,7 @@ struct Search : Launch<V> {
   }
 
   bool admits(u32 tail, u32 head, u32 code) const {
-    return !V::restricted || this->filter().admits(round().query, tail, head, code);
+    return this->filter().admits(round().query, tail, head, code);
   }
 };
 

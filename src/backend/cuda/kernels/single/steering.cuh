@@ -90,7 +90,7 @@ class Steering {
     if (V::whole_grid && round_.in_bitmap && rule.allowed != topology_bit(Topology::warp_sparse)) {
       rule.allowed &= ~topology_bit(Topology::warp_sparse);
     }
-    const float arcs = greatest(counts.pending_arcs, nodes * p_.mean_degree);
+    const float arcs = greatest<float>(counts.pending_arcs, nodes * p_.mean_degree);
     return rule.choose({nodes, arcs, open * p_.mean_degree}, seeding ? 0 : topology_bit(round_.topology));
   }
 
@@ -104,7 +104,7 @@ class Steering {
     if (!fuses()) return 1;
     const u32 steps = round_.topology == Topology::warp_sparse ? alone : p_.fused_rounds;
     if constexpr (!V::bits) return steps;
-    return least<u64>(least(steps, round_.limit - round_.level), shared_.logbook.rounds_left(p_));
+    return least<u64>(least<u32>(steps, round_.limit - round_.level), shared_.logbook.rounds_left(p_));
   }
 
   /// A narrow window leaves threads idle and a wide one expands slots that will improve again, so
@@ -122,9 +122,9 @@ class Steering {
   void place_window(const RoundCounts& counts) {
     round_.window = V::Program::unreached;
     if (!p_.ordered) return;
-    round_.floor = key_of_rank(counts.floor);
+    round_.floor = key_of_rank<Value>(counts.floor);
     // The more arcs a node has, the lighter its lightest, and the sooner its neighbours improve.
-    const float degree = counts.expanded_nodes == 0 ? p_.mean_degree : counts.expanded_arcs / counts.expanded_nodes;
+    const float degree = counts.expanded_nodes == 0 ? p_.mean_degree : static_cast<float>(counts.expanded_arcs) / counts.expanded_nodes;
     const double width = p_.first_step * (shared_.gain * (fuses() ? p_.fused_rounds : 1) / greatest(degree, 1.0F));
     if constexpr (V::Program::real) {
       round_.window = key_of_real(real_of_key(round_.floor) + width);
