@@ -13,11 +13,13 @@ namespace kleene {
 namespace cuda {
 namespace {
 
-void read_reports(std::span<const device::TeamReport> reports, const Job& job, Telemetry& telemetry) {
+void read_reports(std::span<const device::TeamReport> reports, const Job& job,
+                  Telemetry& telemetry) {
   for (const device::TeamReport& report : reports) {
     if (report.outcome == device::Outcome::cancelled) throw Interrupted("interrupted");
     if (report.outcome == device::Outcome::out_of_rounds) {
-      throw ConvergenceError(fmt::format("no fixed point within the budget of {} rounds", job.plan.round_budget));
+      throw ConvergenceError(
+          fmt::format("no fixed point within the budget of {} rounds", job.plan.round_budget));
     }
     for (unsigned topology = 0; topology < topology_count; ++topology) {
       telemetry.rounds_by_topology[topology] += report.rounds[topology];
@@ -121,7 +123,8 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   telemetry.peak_bytes = std::max<u64>(telemetry.peak_bytes, gpu_->device_memory().usage().peak);
   read_reports(view_as<device::TeamReport>(output.subspan(reports_offset)), job, telemetry);
   read_trace(view_as<device::Trace>(output)[0], telemetry);
-  solution->keep(std::move(launch), view_as<Tally>(output.subspan(device::tallies_offset)).first(job.query_count));
+  solution->keep(std::move(launch),
+                 view_as<Tally>(output.subspan(device::tallies_offset)).first(job.query_count));
   return solution;
 }
 

@@ -18,7 +18,8 @@ class CudaBackend final : public Backend {
   Footprint footprint(const JobSize& size) const override;
   std::unique_ptr<Resident> upload(std::shared_ptr<const Layout> layout,
                                    Telemetry& telemetry) override;
-  std::unique_ptr<Solution> solve(Resident& resident, const Job& job, Telemetry& telemetry) override;
+  std::unique_ptr<Solution> solve(Resident& resident, const Job& job,
+                                  Telemetry& telemetry) override;
   void release_scratch() override { gpu_->device_memory().trim(); }
 
  private:

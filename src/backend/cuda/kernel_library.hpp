@@ -23,7 +23,9 @@ class KernelLibrary {
   const KernelPair& traversal(const Variant& variant, Telemetry& telemetry) {
     auto found = traversals_.find(variant);
     if (found == traversals_.end()) {
-      found = traversals_.emplace(variant, load(traversal_source(variant), "clear", "solve", telemetry)).first;
+      found =
+          traversals_.emplace(variant, load(traversal_source(variant), "clear", "solve", telemetry))
+              .first;
     }
     return found->second;
   }
@@ -31,7 +33,10 @@ class KernelLibrary {
   const KernelPair& drain(unsigned cell_bytes, Telemetry& telemetry) {
     auto found = drains_.find(cell_bytes);
     if (found == drains_.end()) {
-      found = drains_.emplace(cell_bytes, load(drain_source(cell_bytes), "count_rows", "write_rows", telemetry)).first;
+      found = drains_
+                  .emplace(cell_bytes,
+                           load(drain_source(cell_bytes), "count_rows", "write_rows", telemetry))
+                  .first;
     }
     return found->second;
   }

@@ -75,7 +75,8 @@ class Uploader::Upload {
   void add_weights(device::ArcArrays& /*arrays*/, const Adjacency& /*arcs*/, std::monostate) {}
 
   template <class T>
-  void add_weights(device::ArcArrays& arrays, const Adjacency& arcs, const Array<const T>& weights) {
+  void add_weights(device::ArcArrays& arrays, const Adjacency& arcs,
+                   const Array<const T>& weights) {
     arrays.weights = whole(weights);
     arrays.head_weights = share(weights.empty() ? Form::whole : Form::heads, weights, arcs.offsets,
                                 [&] { return heads_of<T>(arcs.offsets, weights, 0, 0); });
@@ -124,7 +125,8 @@ u64 Uploader::bytes_needed(const JobSize& size) {
   const auto with_heads = [&](u64 item_bytes) {
     return array_bytes(arcs * item_bytes) + array_bytes(nodes * device::head_arcs * item_bytes);
   };
-  u64 side = array_bytes((nodes + 1) * (needs_wide_offsets(arcs) ? 8 : 4)) + with_heads(sizeof(u32));
+  u64 side =
+      array_bytes((nodes + 1) * (needs_wide_offsets(arcs) ? 8 : 4)) + with_heads(sizeof(u32));
   if (size.weight_bytes != 0) side += with_heads(size.weight_bytes);
   if (size.layout.codes) side += array_bytes(arcs * sizeof(u32));
   const u64 maps = size.layout.order == NodeOrder::user ? 0 : 2 * array_bytes(nodes * sizeof(u32));

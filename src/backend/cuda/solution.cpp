@@ -118,12 +118,13 @@ class CudaSolution::Drain {
     return query * columns_;
   }
 
-  std::optional<Ticket> submit_next_piece(const KernelPair& kernels, const runtime::Buffer& counts) {
+  std::optional<Ticket> submit_next_piece(const KernelPair& kernels,
+                                          const runtime::Buffer& counts) {
     if (next_cell_ == solution_.tallies_.size() * columns_) return std::nullopt;
     const u64 first = std::exchange(next_cell_, next_piece_end());
-    const device::DrainParameters parameters = {solution_.answers(), first, next_cell_ - first,
-                                                static_cast<u32>(columns_), with_values_,
-                                                counts.data<u32>()};
+    const device::DrainParameters parameters = {solution_.answers(), first,
+                                                next_cell_ - first,  static_cast<u32>(columns_),
+                                                with_values_,        counts.data<u32>()};
     constexpr unsigned threads = 512;
     const auto blocks =
         static_cast<unsigned>(std::min<u64>(parameters.cell_count / threads + 1, drain_blocks));
@@ -146,7 +147,8 @@ class CudaSolution::Drain {
       const u64 count = std::min({rows_left_, columns.size() - first, most_at_once});
       Rows rows = {.query = queries_begun_ - 1, .nodes = columns.subspan(first, count)};
       if (!solution_.target_nodes_.empty()) {
-        rows.nodes = convert(rows.nodes, nodes_, [&](u32 column) { return solution_.target_nodes_[column]; });
+        rows.nodes = convert(rows.nodes, nodes_,
+                             [&](u32 column) { return solution_.target_nodes_[column]; });
       }
       if (solution_.size_.plan.values == ValueKind::real) {
         rows.reals = convert(cells.subspan(first, count), reals_, real_of_key);
@@ -160,7 +162,8 @@ class CudaSolution::Drain {
   }
 
   template <class From, class To, class Convert>
-  static std::span<const To> convert(std::span<const From> from, std::vector<To>& to, Convert each) {
+  static std::span<const To> convert(std::span<const From> from, std::vector<To>& to,
+                                     Convert each) {
     if (to.size() < from.size()) to.resize(from.size());
     std::ranges::transform(from, to.begin(), each);
     return {to.data(), from.size()};

@@ -12,8 +12,9 @@ namespace kleene::cuda {
 class CudaSolution final : public Solution {
  public:
   /// Allocates what the kernel will write.
-  CudaSolution(const runtime::Gpu& gpu, KernelLibrary& kernels, std::shared_ptr<const Layout> layout,
-               const Job& job, const JobSize& size, u64 workspace_bytes);
+  CudaSolution(const runtime::Gpu& gpu, KernelLibrary& kernels,
+               std::shared_ptr<const Layout> layout, const Job& job, const JobSize& size,
+               u64 workspace_bytes);
 
   u8* workspace() const { return workspace_.data<u8>(); }
   void* answers() const { return answers_.data(); }

@@ -42,12 +42,12 @@ void count_rows(const DrainParameters& p) {
   if (threadIdx.x == 0) p.block_counts[blockIdx.x] = count;
 }
 
-
 template <class Cell>
 void write_rows(const DrainParameters& p, u32* row_count, u32* columns, Cell* values) {
   const DrainShare<Cell> share(p);
   u32 earlier = 0;
-  for (u32 block = threadIdx.x; block < blockIdx.x; block += blockDim.x) earlier += p.block_counts[block];
+  for (u32 block = threadIdx.x; block < blockIdx.x; block += blockDim.x)
+    earlier += p.block_counts[block];
   u32 next = sums_over_warps(warp_sum(earlier)).at[1];
   const u32 end = next + p.block_counts[blockIdx.x];
 

@@ -150,7 +150,8 @@ class Harvest {
     for (u64 slot = Team::thread() / width_; slot < launch_.p.slot_count;
          slot += Team::threads() / width_) {
       const i64 value = value_at(slot, lane());
-      if (value != V::Program::unreached) largest = greatest<u64>(largest, value < 0 ? -value : value);
+      if (value != V::Program::unreached)
+        largest = greatest<u64>(largest, value < 0 ? -value : value);
     }
     return largest;
   }

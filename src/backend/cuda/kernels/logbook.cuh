@@ -20,7 +20,8 @@ class Logbook {
   bool failed() const { return report_.outcome != Outcome::converged; }
 
   /// Only the team's first block looks, and publishes what it saw before a barrier: blocks that
-  /// disagreed about stopping would wait for each other for ever. A look crosses the bus, so it is rare.
+  /// disagreed about stopping would wait for each other for ever. A look crosses the bus, so it is
+  /// rare.
   bool poll_cancel(const Parameters& p) {
     constexpr u64 cycles_between_polls = 1 << 23;
     if (V::Team::block() != 0 || cycle_count() - last_poll_ < cycles_between_polls) return false;

@@ -55,7 +55,8 @@ struct alignas(16) RoundCounts {
   u64 floor;
 };
 
-/// Memory that all blocks share. It starts as zeros; the first two words return to that by themselves.
+/// Memory that all blocks share. It starts as zeros; the first two words return to that by
+/// themselves.
 struct Commons {
   u32 barrier;
   u32 next_query;

@@ -41,7 +41,10 @@ template <class V>
 class BitCommit {
  public:
   explicit BitCommit(const Search<V>& search)
-      : search_(search), p_(search.p), row_words_(p_.width / 32), word_(threadIdx.x & (row_words_ - 1)) {}
+      : search_(search),
+        p_(search.p),
+        row_words_(p_.width / 32),
+        word_(threadIdx.x & (row_words_ - 1)) {}
 
   /// Called by whole warps, with a slot or `no_node` in each lane.
   void commit(u32 dealt) {

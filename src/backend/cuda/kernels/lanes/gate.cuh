@@ -29,7 +29,8 @@ bool set_bit_gate(const Search<V>& search) {
     const u32* held = search.template memory<u32>(p.workspace.values) + word;
     u32 missing = 0;
 #pragma unroll 4
-    for (u32 column = threadIdx.x / row_words; column < p.column_count; column += blockDim.x / row_words) {
+    for (u32 column = threadIdx.x / row_words; column < p.column_count;
+         column += blockDim.x / row_words) {
       const Target target = search.target(column);
       missing |= ~held[u64{target.node} * row_words] &
                  ~search.filter().row(target.row)[round.first_query % mask_lanes / 32 + word];
@@ -40,14 +41,16 @@ bool set_bit_gate(const Search<V>& search) {
 
   const u32 query = round.first_query + threadIdx.x;
   const u32 word = threadIdx.x / 32;
-  const u32 open = warp_ballot(threadIdx.x < p.width && query < p.query_count && round.level < search.limit(query)) &
-                   p.commons->live_lanes[round.number % 3][word] & (watching ? unfinished[word] : ~0U);
+  const u32 open = warp_ballot(threadIdx.x < p.width && query < p.query_count &&
+                               round.level < search.limit(query)) &
+                   p.commons->live_lanes[round.number % 3][word] &
+                   (watching ? unfinished[word] : ~0U);
   if (lane_id() == 0) search.shared.gate[word / 4].at[word % 4] = open;
   return __syncthreads_or(open != 0);
 }
 
-/// No value as high as a lane's farthest target can improve any of its targets. Faster blocks may be
-/// lowering values already, so gates can differ between blocks; each of them is sound.
+/// No value as high as a lane's farthest target can improve any of its targets. Faster blocks may
+/// be lowering values already, so gates can differ between blocks; each of them is sound.
 template <class V>
 void set_value_gate(const Search<V>& search) {
   using Value = typename V::Value;
@@ -61,9 +64,11 @@ void set_value_gate(const Search<V>& search) {
     __syncthreads();
     const Value* held = search.template memory<Value>(p.workspace.values) + lane;
     i64 highest = lowest<Value>;
-    for (u32 column = threadIdx.x / p.width; column < p.column_count; column += blockDim.x / p.width) {
+    for (u32 column = threadIdx.x / p.width; column < p.column_count;
+         column += blockDim.x / p.width) {
       const Target target = search.target(column);
-      if (!search.filter().bars(target.row, query)) highest = greatest<i64>(highest, held[u64{target.node} * p.width]);
+      if (!search.filter().bars(target.row, query))
+        highest = greatest<i64>(highest, held[u64{target.node} * p.width]);
     }
     atomic_max(farthest + lane, highest);
     __syncthreads();

@@ -46,7 +46,8 @@ class Pull {
     if (slot != no_node) {
       const Part<V> held = *search_.held(slot);
       rest = arcs_.row(node);
-      const ArcRange<V> start = {rest.begin, least<typename V::Offset>(rest.end, rest.begin / 4 * 4 + chunk_arcs)};
+      const ArcRange<V> start = {
+          rest.begin, least<typename V::Offset>(rest.end, rest.begin / 4 * 4 + chunk_arcs)};
       rest.begin = start.end;
       const Part<V> wanted = held.wanted(search_.gate());
       gain = gather(slot, start, wanted);
@@ -75,15 +76,18 @@ class Pull {
         for (u32 k = 0; k < 4; ++k) rows[k] = rows_behind(slot, four.nodes.at[k], four.codes.at[k]);
       } else {
         bool changed[4];
-        for (u32 k = 0; k < 4; ++k) changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
-        for (u32 k = 0; k < 4; ++k) rows[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
+        for (u32 k = 0; k < 4; ++k)
+          changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
+        for (u32 k = 0; k < 4; ++k)
+          rows[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
       }
       for (u32 k = 0; k < 4; ++k) {
         Part<V> row = rows[k].extend(four.weights.at[k]);
         if constexpr (V::restricted) {
           // Only what would be news is worth a look at the filter.
           row = row.gain(offer.wanted(wanted));
-          if (!row.is_nothing()) row = search_.admitted(row, four.nodes.at[k], head, four.codes.at[k], node_row);
+          if (!row.is_nothing())
+            row = search_.admitted(row, four.nodes.at[k], head, four.codes.at[k], node_row);
         }
         offer = offer.join(row);
       }
@@ -94,7 +98,8 @@ class Pull {
   /// An arc is no use if even the lowest value that changed would arrive too high for every lane.
   void drop_heavy_arcs(FourArcs<V>& four, typename V::Value highest) const {
     for (u32 k = 0; k < 4; ++k) {
-      if (V::Program::extend(search_.round().floor, four.weights.at[k]) >= highest) four.nodes.at[k] = no_node;
+      if (V::Program::extend(search_.round().floor, four.weights.at[k]) >= highest)
+        four.nodes.at[k] = no_node;
     }
   }
 

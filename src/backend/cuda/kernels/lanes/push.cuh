@@ -1,5 +1,5 @@
-// Push over lanes: each slot that changed offers its whole row along its arcs. The rows are cut into
-// chunks first, and the groups share those after a barrier.
+// Push over lanes: each slot that changed offers its whole row along its arcs. The rows are cut
+// into chunks first, and the groups share those after a barrier.
 #pragma once
 
 #include "backend/cuda/kernels/lanes/state.cuh"
@@ -34,7 +34,8 @@ void push_chunks(const Search<V>& search) {
           if (four.nodes.at[k] != no_node) held[k] = *search.held(four.nodes.at[k]);
         }
         for (u32 k = 0; k < 4; ++k) {
-          if (four.nodes.at[k] != no_node) share_gain(search, four.nodes.at[k], gain_over(k, held[k]), counts);
+          if (four.nodes.at[k] != no_node)
+            share_gain(search, four.nodes.at[k], gain_over(k, held[k]), counts);
         }
       } else {
         const Filter filter = search.filter();
@@ -46,9 +47,10 @@ void push_chunks(const Search<V>& search) {
             const u32 next = search.slot_of(pop_lowest(states), head);
             const Part<V> gain = gain_over(k, *search.held(next));
             if (gain.is_nothing()) continue;
-            share_gain(search, next,
-                       search.admitted(gain, search.node_of(slot), head, code, filter.node_row(head)),
-                       counts);
+            share_gain(
+                search, next,
+                search.admitted(gain, search.node_of(slot), head, code, filter.node_row(head)),
+                counts);
           }
         }
       }

@@ -25,7 +25,8 @@ void prepare_bit_answers(const Launch<V>& launch) {
   using Team = typename V::Team;
   const Parameters& p = launch.p;
   if (p.answers != nullptr) {
-    Team::fill(static_cast<u32*>(p.answers), u64{p.query_count} * p.column_count + 3, no_answer<u32>);
+    Team::fill(static_cast<u32*>(p.answers), u64{p.query_count} * p.column_count + 3,
+               no_answer<u32>);
   }
   if (!launch.has_targets()) return;
   u32* columns = launch.template memory<u32>(p.workspace.columns);
@@ -41,14 +42,16 @@ void seed(const Search<V>& search) {
   using Value = typename V::Value;
   const Parameters& p = search.p;
   const u32 first_query = search.round().first_query;
-  for (u32 lane = V::Team::warp(); lane < least(p.width, p.query_count - first_query); lane += V::Team::warps()) {
+  for (u32 lane = V::Team::warp(); lane < least(p.width, p.query_count - first_query);
+       lane += V::Team::warps()) {
     const u32 end = search.first_seed(first_query + lane + 1);
     for (u32 index = search.first_seed(first_query + lane) + lane_id(); index < end; index += 32) {
       for (u64 states = search.start_states(); states != 0;) {
         const u32 slot = search.slot_of(pop_lowest(states), search.seed(index));
         set_bit(search.changed(), slot);
         if constexpr (V::bits) {
-          set_bit(search.template memory<u32>(p.workspace.fresh_rows) + u64{slot} * (p.width / 32), lane);
+          set_bit(search.template memory<u32>(p.workspace.fresh_rows) + u64{slot} * (p.width / 32),
+                  lane);
         } else {
           search.template memory<Value>(p.workspace.values)[u64{slot} * p.width + lane] = 0;
         }
@@ -68,14 +71,16 @@ void plan_round(const Search<V>& search, bool lanes_open, u32& frontier_arcs) {
   counts.steps = 1;
   counts.expanded_arcs = frontier_arcs;
   if (!seeding) search.shared.logbook.record(round.topology, counts);
-  round.running = search.shared.logbook.proceed(p, counts.pending == 0 || !lanes_open, counts.flags);
+  round.running =
+      search.shared.logbook.proceed(p, counts.pending == 0 || !lanes_open, counts.flags);
   ++round.number;
   ++round.level;
   round.floor = key_of_rank<typename V::Value>(counts.floor);
   frontier_arcs = counts.pending_arcs;
   const float all_arcs = p.mean_degree * p.linked_count * p.filter.state_count;
-  round.topology = p.rule.choose({static_cast<float>(counts.pending), static_cast<float>(frontier_arcs), all_arcs},
-                                 seeding ? 0 : topology_bit(round.topology));
+  round.topology = p.rule.choose(
+      {static_cast<float>(counts.pending), static_cast<float>(frontier_arcs), all_arcs},
+      seeding ? 0 : topology_bit(round.topology));
 }
 
 template <class V>
@@ -125,7 +130,9 @@ void harvest(const Search<V>& search) {
     const u32 lane = threadIdx.x;
     const u64 hops = totals.hops[lane];
     Harvest<V>(search, first_query, p.width, nullptr)
-        .deliver_counted({totals.reached[lane], totals.deepest[lane], totals.deepest[lane],
+        .deliver_counted({totals.reached[lane],
+                          totals.deepest[lane],
+                          totals.deepest[lane],
                           {static_cast<i64>(hops & 0xffff'ffff), static_cast<i64>(hops >> 32)}});
   } else {
     const auto* values = search.template memory<typename V::Value>(p.workspace.values);

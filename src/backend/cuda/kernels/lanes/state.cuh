@@ -73,7 +73,9 @@ struct Search : Launch<V> {
 
   Part<V>* held(u32 slot) const { return part_at(p.workspace.values, slot); }
   /// Where gains go.
-  Part<V>* fresh(u32 slot) const { return V::bits ? part_at(p.workspace.fresh_rows, slot) : held(slot); }
+  Part<V>* fresh(u32 slot) const {
+    return V::bits ? part_at(p.workspace.fresh_rows, slot) : held(slot);
+  }
   Part<V> gate() const { return shared.gate[part_index()]; }
 
   /// The slots that changed in the last round, and in this one.

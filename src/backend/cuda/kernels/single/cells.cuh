@@ -43,7 +43,9 @@ class Cells<V, true> {
 
   /// What a pull reads at the tail of an arc. Any slot seen but not in the frontier has no unseen
   /// neighbour left, so `seen` serves as the frontier.
-  Value pulled_value(u32 slot) const { return test_bit(seen_, slot) ? level_ : V::Program::unreached; }
+  Value pulled_value(u32 slot) const {
+    return test_bit(seen_, slot) ? level_ : V::Program::unreached;
+  }
   bool is_settled(u32 slot) const { return test_bit(seen_, slot); }
 
   void publish() const {
@@ -79,12 +81,14 @@ class Cells<V, false> {
 
   static Entry<false> entry(u32 slot, Value value) { return {slot, stamp(value)}; }
   static bool is_current(Entry<false> entry, Value value) { return entry.stamp == stamp(value); }
-  /// Past L1: within a wave no barrier refreshes it, and an old value would look like a stale entry.
+  /// Past L1: within a wave no barrier refreshes it, and an old value would look like a stale
+  /// entry.
   Value frontier_value(u32 slot) const { return __ldcg(values_ + slot); }
   bool is_ready(Value value) const { return value <= round_.window; }
   bool within_limit(Value value) const { return value <= limit_; }
 
-  /// Those of a bitmap word's slots that lie in the window. Lowers `floor` to the least of the rest.
+  /// Those of a bitmap word's slots that lie in the window. Lowers `floor` to the least of the
+  /// rest.
   u32 ready_bits(u32 word, u32 bits, Value& floor) const {
     constexpr u32 count = 16 / sizeof(Value);
     const auto* quads = reinterpret_cast<const Quad<Value>*>(values_ + u64{word} * 32);

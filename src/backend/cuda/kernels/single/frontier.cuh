@@ -99,7 +99,8 @@ void for_each_chunk(const Search<V>& search, Visit visit) {
   constexpr u32 per_warp = 32 / chunk_threads;
   const auto list = search.chunk_list();
   const u32 count = search.round().chunks;
-  for (u32 first = V::Team::warp() * per_warp; first < count; first += V::Team::warps() * per_warp) {
+  for (u32 first = V::Team::warp() * per_warp; first < count;
+       first += V::Team::warps() * per_warp) {
     const u32 index = first + lane_id() / chunk_threads;
     const Chunk chunk = index < count ? list.chunks[index] : Chunk{0, 0, no_node};
     ArcRange<V> range = list.range_of(chunk);

@@ -35,7 +35,8 @@ class Pull {
       if (!warp_any(open != 0)) return;
       floor_ = unreached;
       const Finds by_head = try_each(open, word, [&](u32 slot) { return try_head(slot); });
-      const Finds by_rest = try_each(by_head.unfinished, word, [&](u32 slot) { return try_rest(slot); });
+      const Finds by_rest =
+          try_each(by_head.unfinished, word, [&](u32 slot) { return try_rest(slot); });
       const u32 improved = by_head.improved | by_rest.improved;
       if (V::bits && improved != 0) atomicOr(next_seen() + word, improved);
       next_.add_word(word, improved, floor_);
@@ -141,7 +142,9 @@ class Pull {
   Value best_offer(u32 slot, const FourArcs<V>& arcs) const {
     Pack<Value, 4> offers;
     for (u32 k = 0; k < 4; ++k) {
-      offers.at[k] = arcs.nodes.at[k] == no_node ? unreached : value_behind(slot, arcs.nodes.at[k], arcs.codes.at[k]);
+      offers.at[k] = arcs.nodes.at[k] == no_node
+                         ? unreached
+                         : value_behind(slot, arcs.nodes.at[k], arcs.codes.at[k]);
     }
     u32 reached = 0;
     for (u32 k = 0; k < 4; ++k) reached |= u32{offers.at[k] != unreached} << k;
@@ -152,7 +155,8 @@ class Pull {
     }
     Value best = unreached;
     for (u32 k = 0; k < 4; ++k) {
-      if (reached >> k & 1) best = least(best, V::Program::extend(offers.at[k], arcs.weights.at[k]));
+      if (reached >> k & 1)
+        best = least(best, V::Program::extend(offers.at[k], arcs.weights.at[k]));
     }
     return cells_.within_limit(best) ? best : unreached;
   }

@@ -1,9 +1,10 @@
 // Push: each frontier slot offers its value along its arcs.
 //
 // A round has two halves. In the first, a thread takes a slot and walks its row if that is short;
-// long rows are cut into chunks, which the team shares in the second half, after a barrier. The four
-// push topologies differ only in who takes the frontier and where the next one goes. In a wave each
-// block keeps what it finds and goes on at once, so a round costs a block barrier, not a grid's.
+// long rows are cut into chunks, which the team shares in the second half, after a barrier. The
+// four push topologies differ only in who takes the frontier and where the next one goes. In a wave
+// each block keeps what it finds and goes on at once, so a round costs a block barrier, not a
+// grid's.
 #pragma once
 
 #include "backend/cuda/kernels/single/frontier.cuh"
@@ -91,7 +92,8 @@ class Push {
   bool has_outgrown_a_block(u32 count) const {
     const TopologyRule& rule = search_.p.rule;
     return rule.allowed != topology_bit(Topology::warp_sparse) &&
-           count * search_.p.mean_degree > rule.thresholds.solo_edges * (1 + rule.thresholds.margin);
+           count * search_.p.mean_degree >
+               rule.thresholds.solo_edges * (1 + rule.thresholds.margin);
   }
 
   /// Takes the queue's entries and then the bitmap's slots, in one loop so that its body, which is
@@ -196,15 +198,19 @@ class Push {
       const u32 tail = search_.node_of(slot);
       u64 states[4];
       for (u32 k = 0; k < 4; ++k) {
-        states[k] = heads.at[k] == no_node ? 0 : search_.filter().states_after(state, arcs.codes.at[k]);
+        states[k] =
+            heads.at[k] == no_node ? 0 : search_.filter().states_after(state, arcs.codes.at[k]);
       }
       while (warp_any((states[0] | states[1] | states[2] | states[3]) != 0)) {
         Slots slots;
         for (u32 k = 0; k < 4; ++k) {
-          slots.at[k] = states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
+          slots.at[k] =
+              states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
         }
         offer_to<chunk>(slots, offers, [&](u32 places) {
-          return keep_if(places, [&](u32 k) { return search_.admits(tail, heads.pick(k), arcs.codes.pick(k)); });
+          return keep_if(places, [&](u32 k) {
+            return search_.admits(tail, heads.pick(k), arcs.codes.pick(k));
+          });
         });
       }
     }
@@ -217,7 +223,8 @@ class Push {
     if (chunk || V::restricted || !next_.in_wave()) {
       u32 promising = 0;
       for (u32 k = 0; k < 4; ++k) {
-        promising |= u32{slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k])} << k;
+        promising |= u32{slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k])}
+                     << k;
       }
       promising = admitted(promising);
       for (u32 k = 0; k < 4; ++k) {
@@ -235,7 +242,8 @@ class Push {
       for (u32 k = 0; k < 4; ++k) {
         if (slots.at[k] == no_node) continue;
         before[k] = cells_.attempt(slots.at[k], offers.at[k]);
-        if (!chunk && next_.in_wave()) prefetch_to_l2(arcs_.head_address(search_.node_of(slots.at[k])));
+        if (!chunk && next_.in_wave())
+          prefetch_to_l2(arcs_.head_address(search_.node_of(slots.at[k])));
       }
       bool progressed = false;
       for (u32 k = 0; k < 4; ++k) {

@@ -75,7 +75,8 @@ void harvest(const Search<V>& search) {
 /// wraps back to zero for the next launch.
 template <class V>
 u32 next_query(const Parameters& p, u32 finished) {
-  if (V::whole_grid || gridDim.x == p.query_count) return V::whole_grid ? finished + 1 : p.query_count;
+  if (V::whole_grid || gridDim.x == p.query_count)
+    return V::whole_grid ? finished + 1 : p.query_count;
   return gridDim.x + atomicInc(&p.commons->next_query, p.query_count - 1);
 }
 

@@ -36,7 +36,8 @@ struct Round {
   /// Bits: the frontier's hops, and which `seen` bitmap is current.
   u32 level;
   u32 seen_side;
-  /// Values: nothing pending is below `floor`; those above `window` wait; none above `limit` is kept.
+  /// Values: nothing pending is below `floor`; those above `window` wait; none above `limit` is
+  /// kept.
   Value floor;
   Value window;
   Value limit;

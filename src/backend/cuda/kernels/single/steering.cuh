@@ -53,8 +53,10 @@ class Steering {
     round_.queued = least(counts.queued, p_.queue_capacity);
     round_.in_bitmap = counts.flags & marked;
 
-    const bool targets_settled = p_.ordered && search_.has_targets() && !(counts.flags & unsettled_target);
-    const bool converged = counts.pending == 0 || targets_settled || (V::bits && round_.level >= round_.limit);
+    const bool targets_settled =
+        p_.ordered && search_.has_targets() && !(counts.flags & unsettled_target);
+    const bool converged =
+        counts.pending == 0 || targets_settled || (V::bits && round_.level >= round_.limit);
     round_.running = shared_.logbook.proceed(p_, converged, counts.flags);
     if (!round_.running) return;
 
@@ -84,14 +86,16 @@ class Steering {
     shared_.found += nodes;
     // A bit is final once set. A value is not, so its pull has no early exit and reads every arc,
     // and in an ordered search it would also undo the window's saving.
-    const float open = V::bits ? greatest(slots - shared_.found, 0.0F) : slots * (p_.ordered ? 64 : 8);
+    const float open =
+        V::bits ? greatest(slots - shared_.found, 0.0F) : slots * (p_.ordered ? 64 : 8);
     TopologyRule rule = p_.rule;
     // One block is too slow at scanning a bitmap meant for the grid.
     if (V::whole_grid && round_.in_bitmap && rule.allowed != topology_bit(Topology::warp_sparse)) {
       rule.allowed &= ~topology_bit(Topology::warp_sparse);
     }
     const float arcs = greatest<float>(counts.pending_arcs, nodes * p_.mean_degree);
-    return rule.choose({nodes, arcs, open * p_.mean_degree}, seeding ? 0 : topology_bit(round_.topology));
+    return rule.choose({nodes, arcs, open * p_.mean_degree},
+                       seeding ? 0 : topology_bit(round_.topology));
   }
 
   bool fuses() const {
@@ -104,7 +108,8 @@ class Steering {
     if (!fuses()) return 1;
     const u32 steps = round_.topology == Topology::warp_sparse ? alone : p_.fused_rounds;
     if constexpr (!V::bits) return steps;
-    return least<u64>(least<u32>(steps, round_.limit - round_.level), shared_.logbook.rounds_left(p_));
+    return least<u64>(least<u32>(steps, round_.limit - round_.level),
+                      shared_.logbook.rounds_left(p_));
   }
 
   /// A narrow window leaves threads idle and a wide one expands slots that will improve again, so
@@ -124,8 +129,11 @@ class Steering {
     if (!p_.ordered) return;
     round_.floor = key_of_rank<Value>(counts.floor);
     // The more arcs a node has, the lighter its lightest, and the sooner its neighbours improve.
-    const float degree = counts.expanded_nodes == 0 ? p_.mean_degree : static_cast<float>(counts.expanded_arcs) / counts.expanded_nodes;
-    const double width = p_.first_step * (shared_.gain * (fuses() ? p_.fused_rounds : 1) / greatest(degree, 1.0F));
+    const float degree = counts.expanded_nodes == 0
+                             ? p_.mean_degree
+                             : static_cast<float>(counts.expanded_arcs) / counts.expanded_nodes;
+    const double width =
+        p_.first_step * (shared_.gain * (fuses() ? p_.fused_rounds : 1) / greatest(degree, 1.0F));
     if constexpr (V::Program::real) {
       round_.window = key_of_real(real_of_key(round_.floor) + width);
     } else {
