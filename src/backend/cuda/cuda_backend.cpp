@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "backend/cuda/parameters.hpp"
 #include "backend/cuda/solution.hpp"

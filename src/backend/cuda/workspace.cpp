@@ -1,6 +1,7 @@
 #include "backend/cuda/workspace.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/cuda/resident.hpp"
 
