@@ -71,12 +71,12 @@ enum class Passing {
   mapped,
 };
 
-struct Input {
+struct KernelInput {
   Bytes bytes{};
   Passing passing = Passing::copied;
 };
 
-struct Output {
+struct KernelOutput {
   std::size_t size = 0;
   Passing passing = Passing::copied;
   /// Otherwise the first stage finds whatever an earlier call left.
@@ -87,8 +87,8 @@ struct Output {
 /// Pointers are aligned to 256 bytes. Nothing here need outlive `submit`.
 struct Call {
   std::span<const Stage> stages{};
-  std::span<const Input> inputs{};
-  std::span<const Output> outputs{};
+  std::span<const KernelInput> inputs{};
+  std::span<const KernelOutput> outputs{};
   /// Capture the call as a CUDA graph once its shape repeats, and replay that.
   bool replay = true;
   /// Run after the device's earlier ordered calls, not beside them. A cooperative call always does.
@@ -153,7 +153,7 @@ class Pipeline {
 };
 
 template <class T>
-Input by_value(const T& value) {
+KernelInput by_value(const T& value) {
   return {std::as_bytes(std::span(&value, 1)), Passing::value};
 }
 

@@ -1,9 +1,8 @@
 #include "runtime/gpu.hpp"
 
-#include <omp.h>
-
 #include <cstring>
 
+#include "core/parallel.hpp"
 #include "runtime/context.hpp"
 #include "runtime/profiler_range.hpp"
 #include "runtime/stopwatch.hpp"
@@ -16,10 +15,10 @@ constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 
 /// One core copies a fifth of what the bus carries.
 void copy_in_parallel(std::byte* to, Bytes from) {
-#pragma omp parallel for schedule(static) num_threads(std::min(omp_get_max_threads(), 8))
-  for (std::size_t start = 0; start < from.size(); start += piece_bytes) {
-    std::memcpy(to + start, from.data() + start, std::min(piece_bytes, from.size() - start));
-  }
+  parallel_for(from.size(), piece_bytes, std::min(thread_count(0), 8U),
+               [&](std::uint64_t begin, std::uint64_t end) {
+                 std::memcpy(to + begin, from.data() + begin, end - begin);
+               });
 }
 
 /// Pinned memory through which a chunk passes.

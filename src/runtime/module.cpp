@@ -105,7 +105,7 @@ unsigned Module::resident_blocks(Kernel kernel, unsigned block_threads,
 
 void Module::validate(const Call& call) const {
   if (call.stages.empty()) throw InputError("a call needs at least one stage");
-  for (const Output& output : call.outputs) {
+  for (const KernelOutput& output : call.outputs) {
     if (output.passing == Passing::value) throw InputError("an output cannot be passed by value");
   }
   for (const Stage& stage : call.stages) {

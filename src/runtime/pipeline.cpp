@@ -57,10 +57,11 @@ CacheKey key_of(const Call& call) {
   thread_local std::vector<Bytes> parts;
   shape.clear();
   append_shape(call.stages, shape);
-  for (const Input& input : call.inputs) shape.push_back(input.passing == Passing::value);
-  for (const Output& output : call.outputs) shape.insert(shape.end(), {output.size, output.zeroed});
+  for (const KernelInput& input : call.inputs) shape.push_back(input.passing == Passing::value);
+  for (const KernelOutput& output : call.outputs)
+    shape.insert(shape.end(), {output.size, output.zeroed});
   parts.assign({std::as_bytes(std::span(shape))});
-  for (const Input& input : call.inputs) parts.push_back(input.bytes);
+  for (const KernelInput& input : call.inputs) parts.push_back(input.bytes);
   return {parts, call.residents};
 }
 

@@ -46,7 +46,7 @@ Sizes sizes_of(const Call& call) {
     if (!is_value)
       (passing == Passing::copied ? sizes.upload : sizes.mapped) += padded(bytes.size());
   }
-  for (const Output& output : call.outputs) {
+  for (const KernelOutput& output : call.outputs) {
     sizes.arguments += argument_alignment;
     (output.passing == Passing::copied ? sizes.download : sizes.mapped) += padded(output.size);
   }
