@@ -55,6 +55,14 @@ struct Job {
   const Control* control = nullptr;
 };
 
+/// Weak components, over a layout in the user's order that has at least one arc.
+struct ComponentsJob {
+  /// Each arc has a reverse, so most arcs need not be read.
+  bool symmetric = false;
+  /// Empty, or takes the first node of each node's component.
+  std::span<NodeId> first_nodes{};
+};
+
 /// The sizes that a batch's memory depends on, known before its layout is built.
 struct JobSize {
   LayoutKey layout{};
@@ -65,7 +73,8 @@ struct JobSize {
   /// The pull side shares the arrays of the push side.
   bool symmetric = false;
   u32 state_count = 1;
-  /// The values that a query can report: its targets, or else all nodes (times states if asked for).
+  /// The values that a query can report: its targets, or else all nodes (times states if asked
+  /// for).
   u64 column_count = 0;
   bool has_targets = false;
   Analysis analysis = Analysis::reach;
@@ -114,6 +123,9 @@ class Backend {
   /// Throws `ConvergenceError` if the round budget runs out, and `Interrupted` if cancelled.
   virtual std::unique_ptr<Solution> solve(Resident& graph, const Job& job,
                                           Telemetry& telemetry) = 0;
+  /// Returns their number. Its working memory is at most two `NodeId`s for each node.
+  virtual NodeId weak_components(Resident& graph, const ComponentsJob& job,
+                                 Telemetry& telemetry) = 0;
   /// Frees the working memory that is kept from one batch to the next.
   virtual void release_scratch() = 0;
 };

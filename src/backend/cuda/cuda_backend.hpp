@@ -20,6 +20,8 @@ class CudaBackend final : public Backend {
                                    Telemetry& telemetry) override;
   std::unique_ptr<Solution> solve(Resident& resident, const Job& job,
                                   Telemetry& telemetry) override;
+  NodeId weak_components(Resident& resident, const ComponentsJob& job,
+                         Telemetry& telemetry) override;
   void release_scratch() override { gpu_->device_memory().trim(); }
 
  private:

@@ -41,6 +41,13 @@ class KernelLibrary {
     return found->second;
   }
 
+  const Pipeline& components(bool wide_offsets, Telemetry& telemetry) {
+    return components_
+        .try_emplace(wide_offsets, components_source(wide_offsets),
+                     PipelineOptions{.check_parameters = false}, gpu_, &telemetry)
+        .first->second;
+  }
+
  private:
   KernelPair load(const KernelSource& source, const char* first, const char* second,
                   Telemetry& telemetry) const {
@@ -51,6 +58,7 @@ class KernelLibrary {
   std::shared_ptr<runtime::Gpu> gpu_;
   std::map<Variant, KernelPair> traversals_;
   std::map<unsigned, KernelPair> drains_;
+  std::map<bool, Pipeline> components_;
 };
 
 }  // namespace kleene::cuda

@@ -75,6 +75,20 @@ extern "C" __global__ void write_rows(device::DrainParameters p, u32* count, u32
           .name = "drain.cu"};
 }
 
+KernelSource components_source(bool wide_offsets) {
+  return {.text = fmt::format(R"(#include "backend/cuda/kernels/components.cuh"
+using namespace kleene;
+using namespace kleene::device;
+
+extern "C" __global__ void __launch_bounds__(components_block_threads)
+components(const __grid_constant__ ComponentsParameters p, u32* count) {{
+  ComponentFinder<{}>(p).run(count);
+}}
+)",
+                              wide_offsets ? "u64" : "u32"),
+          .name = "components.cu"};
+}
+
 std::vector<Variant> every_variant() {
   std::vector<Variant> variants;
   for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {
