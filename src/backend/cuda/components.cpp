@@ -24,7 +24,7 @@ NodeId CudaBackend::weak_components(Resident& resident, const ComponentsJob& job
                                        .parents = parents.data<u32>(),
                                        .barrier = &commons_.data<device::Commons>()->barrier};
   const std::array inputs = {by_value(p)};
-  const std::array outputs = {Output{sizeof(NodeId)}};
+  const std::array outputs = {KernelOutput{sizeof(NodeId)}};
   Ticket launch = pipeline.submit(
       {.stages = stages, .inputs = inputs, .outputs = outputs, .replay = false}, &telemetry);
   const NodeId count = view_as<NodeId>(launch.wait(&telemetry)[0])[0];
