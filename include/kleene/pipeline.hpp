@@ -85,7 +85,7 @@ struct KernelOutput {
 
 /// Stages run one after another. Each takes the same parameters: the inputs, then the outputs.
 /// Pointers are aligned to 256 bytes. Nothing here need outlive `submit`.
-struct Call {
+struct KernelCall {
   std::span<const Stage> stages{};
   std::span<const KernelInput> inputs{};
   std::span<const KernelOutput> outputs{};
@@ -143,9 +143,9 @@ class Pipeline {
   unsigned resident_blocks(Kernel kernel, unsigned block_threads, unsigned shared_bytes = 0) const;
 
   /// Starts the call and returns at once, however many are in flight.
-  Ticket submit(const Call& call, Telemetry* telemetry = nullptr) const;
+  Ticket submit(const KernelCall& call, Telemetry* telemetry = nullptr) const;
   /// Submits, waits and copies the outputs, reusing the capacity of `outputs`.
-  void run(const Call& call, std::vector<std::vector<std::byte>>& outputs,
+  void run(const KernelCall& call, std::vector<std::vector<std::byte>>& outputs,
            Telemetry* telemetry = nullptr) const;
 
  private:

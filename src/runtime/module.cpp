@@ -21,7 +21,7 @@ std::vector<std::size_t> parameter_sizes(const cu::Driver& api, cu::Function fun
 
 // The driver reads as many parameters, and as many bytes of each, as the kernel declares.
 void match_parameters(const std::string& kernel, std::span<const std::size_t> sizes,
-                      const Call& call) {
+                      const KernelCall& call) {
   if (sizes.size() != call.inputs.size() + call.outputs.size()) {
     throw InputError(fmt::format("kernel {} takes {} parameters, got {} inputs and {} outputs",
                                  kernel, sizes.size(), call.inputs.size(), call.outputs.size()));
@@ -103,7 +103,7 @@ unsigned Module::resident_blocks(Kernel kernel, unsigned block_threads,
   return static_cast<unsigned>(blocks) * context_.info().processors;
 }
 
-void Module::validate(const Call& call) const {
+void Module::validate(const KernelCall& call) const {
   if (call.stages.empty()) throw InputError("a call needs at least one stage");
   for (const KernelOutput& output : call.outputs) {
     if (output.passing == Passing::value) throw InputError("an output cannot be passed by value");

@@ -32,7 +32,7 @@ class Module {
   const Function& function(std::string_view name);
   unsigned resident_blocks(Kernel kernel, unsigned block_threads, unsigned shared_bytes) const;
   /// Throws `InputError` unless the call fits this module's kernels.
-  void validate(const Call& call) const;
+  void validate(const KernelCall& call) const;
 
  private:
   void require_own(Kernel kernel) const;

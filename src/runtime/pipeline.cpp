@@ -52,7 +52,7 @@ class PipelineState {
 namespace {
 
 /// Valid until this thread's next call.
-CacheKey key_of(const Call& call) {
+CacheKey key_of(const KernelCall& call) {
   thread_local Shape shape;
   thread_local std::vector<Bytes> parts;
   shape.clear();
@@ -114,7 +114,7 @@ unsigned Pipeline::resident_blocks(Kernel kernel, unsigned block_threads,
   return state_->module.resident_blocks(kernel, block_threads, shared_bytes);
 }
 
-Ticket Pipeline::submit(const Call& call, Telemetry* telemetry) const {
+Ticket Pipeline::submit(const KernelCall& call, Telemetry* telemetry) const {
   runtime::driver();  // A forked child must not reach a lock.
   state_->module.validate(call);
   Ticket ticket;
@@ -136,7 +136,7 @@ Ticket Pipeline::submit(const Call& call, Telemetry* telemetry) const {
   return ticket;
 }
 
-void Pipeline::run(const Call& call, std::vector<std::vector<std::byte>>& outputs,
+void Pipeline::run(const KernelCall& call, std::vector<std::vector<std::byte>>& outputs,
                    Telemetry* telemetry) const {
   runtime::copy_parts(submit(call, telemetry).wait(telemetry), outputs);
 }

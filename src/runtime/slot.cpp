@@ -38,7 +38,7 @@ struct Sizes {
   std::size_t arguments = 0;
 };
 
-Sizes sizes_of(const Call& call) {
+Sizes sizes_of(const KernelCall& call) {
   Sizes sizes;
   for (const auto& [bytes, passing] : call.inputs) {
     const bool is_value = passing == Passing::value;
@@ -76,7 +76,7 @@ void wait_for(const Event& event, const std::function<void()>& poll) {
 Slot::Slot(const Gpu& gpu)
     : gpu_(gpu), stream_(gpu.context().concurrent_stream()), done_(gpu.context()) {}
 
-Work Slot::lay_out(const Call& call) {
+Work Slot::lay_out(const KernelCall& call) {
   const Sizes sizes = sizes_of(call);
   reserve(device_, gpu_.device_memory(), sizes.upload + sizes.download);
   reserve(host_, gpu_.pinned_memory(), sizes.upload + sizes.download + sizes.mapped);
@@ -124,7 +124,7 @@ Work Slot::lay_out(const Call& call) {
           .parameters = parameters_.data()};
 }
 
-void Slot::start(const Call& call, Telemetry& telemetry) {
+void Slot::start(const KernelCall& call, Telemetry& telemetry) {
   const Context& context = gpu_.context();
   const Work work = lay_out(call);
   const bool ordered = call.ordered || std::ranges::any_of(call.stages, &Stage::cooperative);

@@ -17,7 +17,7 @@ class Slot {
   explicit Slot(const Gpu& gpu);
 
   /// If it throws, nothing of the call is still running.
-  void start(const Call& call, Telemetry& telemetry);
+  void start(const KernelCall& call, Telemetry& telemetry);
   /// Has the outputs stored in `cache` once a wait has seen the call succeed.
   void store_on_success(ResultCache& cache, const CacheKey& key);
   std::span<const Bytes> wait(Telemetry& telemetry, const std::function<void()>& poll);
@@ -36,7 +36,7 @@ class Slot {
     std::vector<Identity> residents;
   };
 
-  Work lay_out(const Call& call);
+  Work lay_out(const KernelCall& call);
 
   const Gpu& gpu_;
   cu::Stream stream_;
