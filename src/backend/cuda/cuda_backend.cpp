@@ -110,9 +110,9 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   // Fused, one kernel also clears its memory and writes its output straight to the host.
   const bool fused = job.plan.fuse_stages;
   const u64 reports_offset = device::reports_offset(job.query_count);
-  const std::array inputs = {by_value(p), Input{std::as_bytes(std::span(input_))}};
-  const std::array outputs = {Output{reports_offset + teams * sizeof(device::TeamReport),
-                                     fused ? Passing::mapped : Passing::copied, false}};
+  const std::array inputs = {by_value(p), KernelInput{std::as_bytes(std::span(input_))}};
+  const std::array outputs = {KernelOutput{reports_offset + teams * sizeof(device::TeamReport),
+                                           fused ? Passing::mapped : Passing::copied, false}};
   Ticket launch = kernels.pipeline.submit({.stages = std::span(stages).last(fused ? 1 : 2),
                                            .inputs = inputs,
                                            .outputs = outputs,

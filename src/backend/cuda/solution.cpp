@@ -132,7 +132,7 @@ class CudaSolution::Drain {
     const std::array stages = {Stage{kernels.first, {blocks}, {threads}},
                                Stage{kernels.second, {blocks}, {threads}}};
     const std::array inputs = {by_value(parameters)};
-    const auto mapped = [](u64 bytes) { return Output{bytes, Passing::mapped, false}; };
+    const auto mapped = [](u64 bytes) { return KernelOutput{bytes, Passing::mapped, false}; };
     const std::array outputs = {mapped(sizeof(u32)), mapped(capacity_ * sizeof(u32)),
                                 mapped(with_values_ ? capacity_ * sizeof(Cell) : 0)};
     return kernels.pipeline.submit(
