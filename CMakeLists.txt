@@ -44,6 +44,14 @@ if(KLEENE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 
+  # The benchmark times the public API, but its verifier reads the stored edges.
+  file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+  kleene_add_program(kleene_bench ${bench_sources} src/cli/values.cpp)
+  target_include_directories(kleene_bench PRIVATE src)
+  target_link_libraries(kleene_bench PRIVATE CLI11::CLI11)
+  set_source_files_properties(bench/settings.cpp bench/figure.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  add_test(NAME bench COMMAND kleene_bench kron8 road16 --directed --queries 70 --works all)
+
   file(GLOB_RECURSE example_sources CONFIGURE_DEPENDS examples/*.cpp)
   foreach(source IN LISTS example_sources)
     get_filename_component(name ${source} NAME_WE)

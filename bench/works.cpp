@@ -1,0 +1,224 @@
+// The works that run on a graph of the user's choosing.
+#include "works.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "kleene/components.hpp"
+#include "kleene/dataflow.hpp"
+#include "kleene/error.hpp"
+#include "timing.hpp"
+#include "verify.hpp"
+#include "workload.hpp"
+
+namespace kleene::bench {
+namespace {
+
+constexpr std::size_t single_queries = 16;
+
+Request from_first(const Subject& subject, std::size_t count, Analysis analysis) {
+  return {.analysis = analysis,
+          .sources = {subject.sources.begin(), subject.sources.begin() + std::ptrdiff_t(count)},
+          .output = Output::summary};
+}
+
+Request from_all(const Subject& subject, Analysis analysis) {
+  Request request{.analysis = analysis,
+                  .sources = std::vector<NodeId>(subject.graph.node_count()),
+                  .output = Output::summary};
+  std::iota(request.sources.begin(), request.sources.end(), 0);
+  return request;
+}
+
+Workload batch(const Bench& bench, const Subject& subject, std::string_view name,
+               Analysis analysis = Analysis::hops) {
+  const std::size_t size = bench.settings.batch_size;
+  return {fmt::format("{}-{}", name, size), subject.graph, from_first(subject, size, analysis)};
+}
+
+/// A batch of hops in which `restrictions_of` gives each query restrictions of its own.
+template <class Restrictor>
+Workload what_ifs(const Bench& bench, const Subject& subject, std::string_view name,
+                  Restrictor restrictions_of) {
+  Workload workload = batch(bench, subject, name);
+  workload.plain = workload.request;
+  for (const NodeId source : std::exchange(workload.request.sources, {})) {
+    workload.request.queries.push_back({{}, {source}, restrictions_of(source)});
+  }
+  return workload;
+}
+
+/// Where a few random steps lead.
+NodeId wander(const Graph& graph, NodeId node, int steps, u64 seed) {
+  for (int step = 0; step < steps; ++step) {
+    const auto next = successors(graph, node);
+    if (!next.empty()) node = next[scramble(node, seed + step) % next.size()];
+  }
+  return node;
+}
+
+constexpr std::array<std::string_view, 3> analysis_names{"reach", "hops", "distances"};
+
+template <Analysis analysis>
+void single(Bench& bench, Subject& subject) {
+  measure(bench, subject,
+          {fmt::format("{}-1", analysis_names[static_cast<std::size_t>(analysis)]), subject.graph,
+           from_first(subject, single_queries, analysis), true});
+}
+
+template <Analysis analysis>
+void batched(Bench& bench, Subject& subject) {
+  measure(bench, subject,
+          batch(bench, subject, analysis_names[static_cast<std::size_t>(analysis)], analysis));
+}
+
+void cuts(Bench& bench, Subject& subject) {
+  measure(bench, subject, what_ifs(bench, subject, "cuts", [&](NodeId source) {
+            const NodeId tail = wander(subject.graph, source, 1, 0);
+            return Restrictions{.cut = std::vector{Cut{source, tail}}};
+          }));
+}
+
+void avoid(Bench& bench, Subject& subject) {
+  measure(bench, subject, what_ifs(bench, subject, "avoid", [&](NodeId source) {
+            return Restrictions{.avoid = {{wander(subject.graph, source, 2, 0)}}};
+          }));
+}
+
+void labels(Bench& bench, Subject& subject) {
+  Workload workload = what_ifs(bench, subject, "labels", [](NodeId source) {
+    return Restrictions{.labels = {{source % 4, (source + 1) % 4, (source + 2) % 4}}};
+  });
+  workload.graph = subject.labelled();
+  measure(bench, subject, workload);
+}
+
+void targets(Bench& bench, Subject& subject) {
+  measure(bench, subject, what_ifs(bench, subject, "targets", [&](NodeId source) {
+            return Restrictions{
+                .to = {{wander(subject.graph, source, 2, 0), wander(subject.graph, source, 2, 2)}}};
+          }));
+}
+
+void limit(Bench& bench, Subject& subject) {
+  Workload workload = batch(bench, subject, "limit");
+  workload.plain = workload.request;
+  workload.request.restrictions.limit = std::int64_t{2};
+  measure(bench, subject, workload);
+}
+
+void pattern(Bench& bench, Subject& subject) {
+  Workload workload = batch(bench, subject, "pattern");
+  const Graph& graph = workload.graph = subject.labelled();
+  workload.request.restrictions.pattern = "a/(b|c|d)*";
+  workload.expected = [&](const Query& query) {
+    Query rest{.restrictions = {.labels = {{1, 2, 3}}}};
+    const Adjacency& edges = graph.data()->edges;
+    for (EdgeIndex arc = edges.offsets[query.from[0]]; arc < edges.offsets[query.from[0] + 1];
+         ++arc) {
+      if (edges.codes[arc] == 0) rest.from.push_back(edges.neighbours[arc]);
+    }
+    Summary summary = solve_serially(graph, rest, Analysis::hops);
+    std::get<std::int64_t>(summary.sum) += static_cast<std::int64_t>(summary.reached);
+    std::get<std::int64_t>(summary.max) += summary.reached > 0 ? 1 : 0;
+    return summary;
+  };
+  measure(bench, subject, workload);
+}
+
+/// Each query finds its way to the same far node. The plain batch is the same without witnesses.
+void few_paths(Bench& bench, Subject& subject) {
+  Workload workload = batch(bench, subject, "paths");
+  workload.request.restrictions.to = {subject.sources.back()};
+  workload.request.output = Output::rows;
+  workload.plain = workload.request;
+  workload.request.paths = true;
+  measure(bench, subject, workload);
+}
+
+void gen_kill(Bench& bench, Subject& subject) {
+  Workload workload = batch(bench, subject, "dataflow", Analysis::reach);
+  DataflowRequest facts{.output = Output::summary};
+  for (const NodeId source : std::exchange(workload.request.sources, {})) {
+    Fact& fact = facts.facts.emplace_back(Fact{.gen = {source}});
+    for (int kill = 0; kill < 16; ++kill)
+      fact.kill.push_back(wander(subject.graph, source, 8, 8 * kill));
+    workload.request.queries.push_back({{}, fact.gen, {.avoid = fact.kill}});
+  }
+  workload.run = [&](const Request& request, Control* control) {
+    facts.overrides = request.overrides;
+    return dataflow(bench.engine, subject.graph, facts, control);
+  };
+  measure(bench, subject, workload);
+}
+
+void closure(Bench& bench, Subject& subject) {
+  Workload workload{"closure", subject.graph, from_all(subject, Analysis::reach)};
+  workload.request.restrictions.pattern = ".+";
+  workload.expected = [&](const Query& query) {
+    const auto next = successors(subject.graph, query.from[0]);
+    return solve_serially(subject.graph, {.from = {next.begin(), next.end()}}, Analysis::reach);
+  };
+  measure(bench, subject, workload);
+}
+
+void all_hops(Bench& bench, Subject& subject) {
+  measure(bench, subject, {"hops-all", subject.graph, from_all(subject, Analysis::hops)});
+}
+
+void weak_components(Bench& bench, Subject& subject) {
+  Figure figure{subject.name, "components"};
+  figure.load_ms = subject.load_ms;
+  const Components whole = components(bench.engine, subject.graph);
+  figure.add_preparation(whole.report);
+  const std::vector<NodeId> expected = weak_components_serially(subject.graph);
+  NodeId count = 0;
+  for (NodeId node = 0; node < expected.size(); ++node) count += expected[node] == node ? 1 : 0;
+
+  bool right = whole.first_nodes == expected;
+  std::vector<double> samples;
+  while (samples.size() < single_queries) {
+    const Timer timer;
+    const Components counted = components(bench.engine, subject.graph, {.count_only = true});
+    samples.push_back(timer.ms());
+    figure.report = counted.report;
+    right = right && counted.count == count;
+  }
+  if (!right) throw Error("WRONG ANSWER: the components differ from the serial solver's");
+  figure.ms = median(samples);
+  figure.checksum = count;
+  publish(figure, bench.settings);
+}
+
+constexpr auto all_works = std::to_array<Work>({
+    {"hops-1", "one query: the median over 16 sources", single<Analysis::hops>},
+    {"distances-1", "the same with weights", single<Analysis::distances>},
+    {"reach-batch", "1024 queries, with each one's totals", batched<Analysis::reach>},
+    {"hops-batch", "the same with hops", batched<Analysis::hops>},
+    {"distances-batch", "the same with weights", batched<Analysis::distances>},
+    {"cuts", "each query of hops cuts a different edge; against the plain batch", cuts},
+    {"avoid", "each avoids a different node", avoid},
+    {"labels", "each follows three labels of four", labels},
+    {"targets", "each has two targets, two steps away", targets},
+    {"limit", "at most two hops", limit},
+    {"paths", "each asks for its path to one far node; against no paths", few_paths},
+    {"pattern", "a batch of hops along a/(b|c|d)*", pattern},
+    {"dataflow", "a batch of facts with one gen and 16 kills each", gen_kill},
+    {"components", "weak components, with the count read back", weak_components},
+    {"closure", "the size of each node's transitive closure", closure},
+    {"hops-all", "hops from every node", all_hops},
+    {"small-query", "one query on 1024 nodes", nullptr, time_small_query},
+    {"cache-hit", "the same, answered by the result cache", nullptr, time_cache_hit},
+    {"pipeline-hit", "a pure pipeline's cached call, 1 KiB each way (GPU)", nullptr,
+     time_pipeline_hit},
+    {"compile", "one kernel, with a cold and a warm cache (GPU)", nullptr, time_compiles},
+});
+
+}  // namespace
+
+std::span<const Work> works() { return all_works; }
+
+}  // namespace kleene::bench
