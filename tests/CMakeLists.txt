@@ -23,3 +23,10 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${folder}_test PRIVATE ${source})
 endforeach()
+
+# Python drives the real command, and reads its output back with other people's parsers.
+foreach(folder command install)
+  add_test(NAME ${folder} COMMAND python3 -B -m pytest -q -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT KLEENE_BUILD_DIR=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,56 @@
+# Each target first installs what it needs, on Debian and Ubuntu. Elsewhere, use CMake directly.
+.PHONY: command everything test test-gpu demo bench lint format clean
+.NOTPARALLEL:
+
+VENV := build/venv
+SOURCES = $(shell find bench examples include src tests -name '*.[ch]pp' -o -name '*.cuh' -o -name '*.cu')
+
+command: build/build.ninja
+	cmake --build build --target kleene_command
+
+everything: build/build.ninja
+	scripts/install-packages.sh test
+	cmake -S . -B build -DKLEENE_BUILD_TESTS=ON
+	cmake --build build
+
+build/build.ninja:
+	scripts/install-packages.sh build
+	cmake --preset release -DKLEENE_BUILD_TESTS=OFF
+
+# Every kernel is compiled even without a GPU, so the tests need NVRTC.
+test: everything $(VENV)/test.stamp
+	KLEENE_NVRTC="$$(scripts/find-nvrtc.sh $(VENV))" PATH="$(CURDIR)/$(VENV)/bin:$$PATH" \
+	  ctest --preset release --parallel 2
+
+test-gpu:
+	KLEENE_REQUIRE_GPU=1 $(MAKE) test
+
+demo: command
+	scripts/install-packages.sh demo
+	python3 demo/packages.py build/kleene build/packages.tsv
+
+bench: everything $(VENV)/bench.stamp
+	$(VENV)/bin/python bench/compare.py build/kleene_bench build/bench
+
+lint: everything $(VENV)/lint.stamp
+	scripts/install-packages.sh lint
+	@clang-format-14 --dry-run --Werror $(SOURCES)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(bench|examples|src|tests)/' >build/tidy.log 2>&1 \
+	  || { grep -A3 -E '(error|warning):' build/tidy.log; false; }
+
+format: $(VENV)/lint.stamp
+	scripts/install-packages.sh lint
+	@clang-format-14 -i $(SOURCES)
+	$(VENV)/bin/ruff format
+
+$(VENV)/%.stamp: scripts/requirements-%.txt
+	scripts/install-packages.sh python
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+clean:
+	rm -rf build
