@@ -1,0 +1,300 @@
+// Many breadth-first searches as the bit lanes of one (Then and others, "The more the merrier").
+//
+// A slot offers all that it has `seen`, and gathers into `next`, which runs one round ahead;
+// between rounds their difference is counted. Where rounds need not stay in step, the two are one
+// array, and a bit can cross several arcs in one round. Another thread may then read a row while it
+// is being written: a bit missed that way is offered again, since the writer queues the slot.
+#include <utility>
+
+#include "backend/cpu/bit_row.hpp"
+#include "backend/cpu/lane_levels.hpp"
+#include "backend/cpu/search.hpp"
+#include "backend/cpu/vector_isa.hpp"
+#include "backend/cpu/worklist.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+template <u32 words>
+class BitLanes final : public Search {
+  using Row = BitRow<words>;
+
+ public:
+  BitLanes(const SearchSpec& spec, bool measuring)
+      : Search(spec, measuring),
+        seen_(arena_.filled<Row>(spec.slot_count)),
+        next_(spec.in_step ? arena_.filled<Row>(spec.slot_count) : seen_),
+        levels_(arena_, spec),
+        full_(arena_.filled<u64>(words_for(spec.slot_count))),
+        changed_(arena_, spec.slot_count, spec.queue_capacity),
+        workers_(arena_.filled<Worker>(spec.threads)),
+        masked_(arena_.uninitialised<Row>(u64{block_room} * spec.threads)) {
+    closed_ = full_.data();
+  }
+
+  void read(std::span<const Slot> slots, u32 group, Readings& readings) const override {
+    for (Readings::Lane& lane : readings.lanes) lane.count = 0;
+    for (u32 place = 0; place < slots.size(); ++place) {
+      const u64 lanes = seen_[slots[place]].word(group);
+      if (lanes == 0) continue;
+      levels_.read(slots[place], group, lanes, [&](u32 bit, i64 hops) {
+        Readings::Lane& lane = readings.lanes[bit];
+        lane.places[lane.count] = static_cast<u8>(place);
+        lane.keys[lane.count++] = hops;
+      });
+    }
+  }
+
+ private:
+  struct alignas(64) Worker {
+    /// The lanes that gained a slot in this round.
+    Row grown;
+    LaneCounter<Row> counter;
+    u64 filled_arcs = 0;
+  };
+
+  struct Program {
+    using Offer = const Row*;
+    static constexpr u32 first_stride = 12;
+    static constexpr u32 lookahead = 16;
+
+    BitLanes& search;
+    unsigned worker;
+    const Row* seen = search.seen_.data();
+    Row* next = search.next_.data();
+    Row live = search.live_;
+    Row grown{};
+
+    Offer offer(Slot tail, AnyWeights /*weights*/, u64 /*arc*/) const { return seen + tail; }
+    auto sender(Slot tail) const {
+      return [row = seen + tail](AnyWeights, u64) { return row; };
+    }
+    static void prefetch(Offer offer) { offer->prefetch(); }
+
+    bool restrict(Offer& offer, u32 row, u32 place) const {
+      const Row allowed = live.without(search.barred(row));
+      if (!allowed.any()) return false;
+      if ((allowed ^ live).any())
+        offer = &(search.masked_[worker * block_room + place] = *offer & allowed);
+      return true;
+    }
+
+    void receive(Slot* heads, const Offer* offers, u32 count) {
+      const bool shared = search.shared_;
+      u32 changed = 0;
+      for (u32 at = 0; at < count; ++at) {
+        next[heads[std::min(at + lookahead, count - 1)]].prefetch();
+        Row& row = next[heads[at]];
+        const Row fresh = (*offers[at] & live).without(row);
+        if (!fresh.any()) continue;
+        if (shared) {
+          row.join_atomically(fresh);
+        } else {
+          row = row | fresh;
+        }
+        grown = grown | fresh;
+        heads[changed++] = heads[at];
+      }
+      changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
+      search.changed_.add(heads, changed, shared);
+    }
+
+    bool absorb(Slot head, std::span<const Offer> offers) {
+      if (offers.empty()) return false;
+      Row gathered;
+      for (const Offer& offer : offers) {
+        prefetch((&offer)[lookahead]);
+        gathered = gathered | *offer;
+      }
+      const Row fresh = (gathered & live).without(next[head]);
+      const Row row = next[head] | fresh;
+      if (fresh.any()) {
+        next[head] = row;
+        grown = grown | fresh;
+        search.changed_.add_owned(head, added);
+      }
+      if (live.without(row).any()) return false;
+      // Lanes never come back to life, so the slot stays full.
+      search.full_[head / 64] |= bit_of(head);
+      search.workers_[worker].filled_arcs +=
+          search.run_->graph.in.degree(search.run_->graph.node_of(head));
+      return true;
+    }
+
+    Worklist::Batch added{};
+  };
+
+  Row barred(u32 row) const {
+    Row lanes;
+    for (u32 word = 0; word < words; ++word) lanes.set_word(word, run_->barred(row, word));
+    return lanes;
+  }
+
+  void start() override {
+    level_ = 0;
+    levels_.start(run_->job);
+    live_ = {};
+    for (Worker& worker : workers_) worker.filled_arcs = 0;
+    tallies_.assign(run_->lane_count, {});
+    for_each_seed([&](Slot seed, u32 lane) {
+      next_[seed].set(lane);
+      workers_[0].grown.set(lane);
+      changed_.add(&seed, 1, false);
+    });
+  }
+
+  bool advance() override {
+    frontier_.clear(team_);
+    changed_.drain(frontier_);
+    live_ = {};
+    for (Worker& worker : workers_) live_ = live_ | std::exchange(worker.grown, {});
+    if (spec_.in_step && frontier_.size() > 0) commit();
+    Row done;
+    if (!run_->job.limits.empty()) {
+      live_.for_each_lane([&](u32 lane) {
+        if (level_ >= run_->limit(lane)) done.set(lane);
+      });
+    }
+    live_ = live_.without(done);
+    if (may_check_targets()) live_ = live_ & lanes_missing_targets();
+    ++level_;
+    return live_.any();
+  }
+
+  void commit() {
+    if (spec_.levels && levels_.deepen(level_)) {
+      for_each_reached([&](Slot slot, unsigned) { levels_.clear_top_digit(slot); });
+    }
+    const bool counting = counts_suffice();
+    frontier_.for_chunks(team_.for_work(frontier_.size() * words),
+                         [&](std::span<const Slot> slots, unsigned worker) {
+                           vectorised([&] {
+                             for (u64 at = 0; at < slots.size(); ++at) {
+                               const Slot coming = slots[std::min<u64>(at + 8, slots.size() - 1)];
+                               seen_[coming].prefetch();
+                               next_[coming].prefetch();
+                               const Slot slot = slots[at];
+                               const Row before = seen_[slot];
+                               const Row fresh = next_[slot].without(before);
+                               seen_[slot] = before | fresh;
+                               if (counting && slot < run_->graph.stride)
+                                 workers_[worker].counter.add(fresh);
+                               if (spec_.levels) levels_.write(slot, before, fresh, level_);
+                             }
+                           });
+                         });
+    drain_counters();
+  }
+
+  void drain_counters() {
+    for (Worker& worker : workers_) {
+      worker.counter.drain([&](u32 lane, u64 count) { add_hops(tallies_[lane], count, level_); });
+    }
+  }
+
+  Row lanes_missing_targets() const {
+    Row missing;
+    for (const Target& target : *run_->job.targets) {
+      missing = missing | live_.without(target.row == 0 ? seen_[target.node]
+                                                        : seen_[target.node] | barred(target.row));
+    }
+    return missing;
+  }
+
+  template <class Operator>
+  void operate(unsigned worker, const Operator& run) {
+    vectorised([&] {
+      Program program{*this, worker};
+      run(program);
+      changed_.flush(program.added, shared_);
+      workers_[worker].grown = workers_[worker].grown | program.grown;
+    });
+  }
+
+  void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
+    operate(worker, [&](Program& program) { Push(program, run_->graph)(tails, part); });
+  }
+
+  void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
+    operate(worker, [&](Program& program) { Pull(program, run_->graph, active)(heads); });
+  }
+
+  u64 open_arcs() const override {
+    u64 open = all_arcs();
+    for (const Worker& worker : workers_) open -= worker.filled_arcs;
+    return open;
+  }
+
+  bool counts_suffice() const {
+    return !spec_.levels && !run_->job.targets && run_->job.harvest <= Harvest::per_node;
+  }
+
+  bool harvest_counts(const Yield& yield) override {
+    if (!counts_suffice()) return false;
+    if (!spec_.in_step || !yield.per_node.empty()) {
+      for_each_reached([&](Slot slot, unsigned worker) {
+        if (slot >= run_->layout.node_count) return;
+        if (!spec_.in_step) workers_[worker].counter.add(seen_[slot]);
+        if (!yield.per_node.empty()) yield.per_node[slot] += seen_[slot].count();
+      });
+      drain_counters();
+    }
+    std::ranges::copy(tallies_, yield.tallies.begin());
+    return true;
+  }
+
+  /// Calls `visit(slot, worker)` once on each slot that some lane has seen.
+  template <class Visit>
+  void for_each_reached(const Visit& visit) {
+    const auto listed = reached();
+    const u64 count = listed ? listed->size() : spec_.slot_count;
+    team_.for_work(count * words)
+        .share(count, chunk_slots, [&](u64 begin, u64 end, unsigned worker) {
+          vectorised([&] {
+            for (u64 at = begin; at < end; ++at) {
+              const Slot slot = listed ? (*listed)[at] : static_cast<Slot>(at);
+              if (seen_[slot].any()) visit(slot, worker);
+            }
+          });
+        });
+  }
+
+  void forget(std::span<const Slot> slots) override {
+    for (const Slot slot : slots) {
+      seen_[slot] = next_[slot] = {};
+      full_[slot / 64] = 0;
+    }
+  }
+
+  void forget_all() override {
+    fill(team_, seen_, {});
+    if (spec_.in_step) fill(team_, next_, {});
+    fill(team_, full_, u64{0});
+  }
+
+  /// The lanes that are still searching.
+  Row live_;
+  std::span<Row> seen_;
+  std::span<Row> next_;
+  LaneLevels<Row> levels_;
+  /// The slots that every live lane has seen.
+  std::span<u64> full_;
+  Worklist changed_;
+  std::span<Worker> workers_;
+  /// For each thread, room for the offers of one block with their barred lanes taken out.
+  std::span<Row> masked_;
+  std::vector<Tally> tallies_;
+  u32 level_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Search> make_bit_lanes(const SearchSpec& spec, bool measuring) {
+  if (spec.lanes <= 64) return std::make_unique<BitLanes<1>>(spec, measuring);
+  if (spec.lanes <= 128) return std::make_unique<BitLanes<2>>(spec, measuring);
+  if (spec.lanes <= 256) return std::make_unique<BitLanes<4>>(spec, measuring);
+  if (spec.lanes <= 512) return std::make_unique<BitLanes<8>>(spec, measuring);
+  return std::make_unique<BitLanes<16>>(spec, measuring);
+}
+
+}  // namespace kleene::cpu

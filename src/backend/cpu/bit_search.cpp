@@ -1,0 +1,201 @@
+// Direction-optimising breadth-first search for one query (Beamer, Asanovic and Patterson, 2012).
+// A slot's value is its bit in `seen`; its hops are the round in which the bit was set.
+#include <utility>
+
+#include "backend/cpu/search.hpp"
+#include "backend/cpu/vector_isa.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+class BitSearch final : public Search {
+ public:
+  BitSearch(const SearchSpec& spec, bool measuring)
+      : Search(spec, measuring),
+        next_(arena_, spec.slot_count, spec.queue_capacity),
+        seen_(arena_.filled<u64>(words_for(spec.slot_count))),
+        drafts_(arena_.filled<u64>(words_for(spec.slot_count) * (spec.threads - 1))),
+        levels_(arena_.uninitialised<u32>(spec.levels ? spec.slot_count : 0)) {
+    closed_ = seen_.data();
+  }
+
+  void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
+    Readings::Lane& lane = readings.lanes[0];
+    u32 count = 0;
+    for (u32 place = 0; place < slots.size(); ++place) {
+      lane.places[count] = static_cast<u8>(place);
+      count += test_bit(seen_.data(), slots[place]);
+    }
+    for (u32 at = 0; at < count; ++at)
+      lane.keys[at] = spec_.levels ? levels_[slots[lane.places[at]]] : 0;
+    lane.count = count;
+  }
+
+ private:
+  /// How a round has left what it found.
+  enum class Found {
+    /// Claimed in `seen`, and listed in `next`.
+    claimed,
+    /// In the bitmap of `next`.
+    mapped,
+    /// In that bitmap and the other threads' drafts.
+    drafted,
+  };
+
+  struct Program {
+    struct Offer {};
+    static constexpr u32 first_stride = 2;
+    static constexpr u32 lookahead = 0;
+
+    BitSearch& search;
+    unsigned worker;
+    /// Where to set the bits of the heads, unless they are to be claimed.
+    u64* marks;
+
+    static Offer offer(Slot /*tail*/, AnyWeights /*weights*/, u64 /*arc*/) { return {}; }
+    static auto sender(Slot /*tail*/) {
+      return [](AnyWeights, u64) { return Offer{}; };
+    }
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
+      return (search.run_->barred(row) & 1) == 0;
+    }
+
+    void receive(Slot* heads, const Offer* /*offers*/, u32 count) const {
+      if (marks != nullptr) {
+        for (u32 at = 0; at < count; ++at) marks[heads[at] / 64] |= bit_of(heads[at]);
+        return;
+      }
+      u64* seen = search.seen_.data();
+      u32 fresh = 0;
+      for (u32 at = 0; at < count; ++at) {
+        const Slot head = heads[at];
+        heads[fresh] = head;
+        fresh += 1 - test_bit(seen, head);
+      }
+      fresh = claim_bits(seen, heads, fresh, search.shared_);
+      const u32 left = search.keep_ahead(heads, fresh, worker, [](Slot) { return true; });
+      if (left != fresh) add_to<u64>(search.tally_.reached, fresh - left, search.shared_);
+      search.next_.add({heads, left}, search.shared_);
+    }
+
+    bool absorb(Slot head, std::span<const Offer> offers) const {
+      marks[head / 64] |= u64{!offers.empty()} << (head % 64);
+      return !offers.empty();
+    }
+  };
+
+  void start() override {
+    level_ = 0;
+    settled_targets_ = 0;
+    tally_ = {};
+    for_each_seed([&](Slot seed, u32) {
+      seen_[seed / 64] |= bit_of(seed);
+      next_.add({&seed, 1}, false);
+    });
+  }
+
+  bool advance() override {
+    if (found_ != Found::claimed) claim_marks();
+    found_ = Found::claimed;
+    frontier_.clear(team_);
+    std::swap(frontier_, next_);
+    add_hops(tally_, frontier_.size(), level_);
+    if (spec_.levels) {
+      frontier_.for_chunks(team_.for_work(frontier_.size()),
+                           [&](std::span<const Slot> slots, unsigned) {
+                             for (const Slot slot : slots) levels_[slot] = level_;
+                           });
+    }
+    return level_++ < run_->limit(0) && !targets_settled();
+  }
+
+  void claim_marks() {
+    const u64 words = seen_.size();
+    const Team team = team_.for_work(words * 2);
+    const std::span<u64> marks = next_.bits();
+    team.share(words, 1024, [&](u64 begin, u64 end, unsigned) {
+      u64 count = 0;
+      vectorised([&] {
+        for (u64 draft = 0; found_ == Found::drafted && draft < drafts_.size(); draft += words) {
+          for (u64 word = begin; word < end; ++word)
+            marks[word] |= std::exchange(drafts_[draft + word], 0);
+        }
+        for (u64 word = begin; word < end; ++word) {
+          marks[word] &= ~seen_[word];
+          seen_[word] |= marks[word];
+          count += std::popcount(marks[word]);
+        }
+      });
+      next_.add_mapped(count, team.size > 1);
+    });
+  }
+
+  bool targets_settled() {
+    if (!run_->job.targets) return false;
+    const std::span<const Target> targets = *run_->job.targets;
+    for (; settled_targets_ < targets.size(); ++settled_targets_) {
+      const Target& target = targets[settled_targets_];
+      if (test_bit(seen_.data(), target.node) == 0 && run_->reports(target, 0)) return false;
+    }
+    return true;
+  }
+
+  /// A wide round is cheaper if each thread marks a bitmap of its own, with no test and no atomic.
+  void prepare_push(const FrontierSample& frontier) override {
+    const auto words = static_cast<float>(seen_.size());
+    if (frontier.edges > 4 * words) found_ = shared_ ? Found::drafted : Found::mapped;
+  }
+
+  void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
+    u64* own = worker == 0 ? next_.bits().data() : &drafts_[(worker - 1) * seen_.size()];
+    vectorised([&] {
+      Program program{*this, worker, found_ == Found::claimed ? nullptr : own};
+      Push(program, run_->graph)(tails, part);
+    });
+  }
+
+  void prepare_pull() override { found_ = Found::mapped; }
+
+  void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
+    vectorised([&] {
+      Program program{*this, worker, next_.bits().data()};
+      Pull(program, run_->graph, active != nullptr ? active : seen_.data())(heads);
+    });
+  }
+
+  /// Takes the arcs out of the slots seen for those into them.
+  u64 open_arcs() const override { return all_arcs() - edges_so_far_; }
+
+  bool harvest_counts(const Yield& yield) override {
+    const Job& job = run_->job;
+    if (job.harvest != Harvest::tallies || job.targets || run_->graph.filter.index.state_count > 1)
+      return false;
+    yield.tallies[0] = tally_;
+    return true;
+  }
+
+  void forget(std::span<const Slot> slots) override {
+    for (const Slot slot : slots) seen_[slot / 64] = 0;
+  }
+
+  void forget_all() override { fill(team_, seen_, u64{0}); }
+
+  Frontier next_;
+  std::span<u64> seen_;
+  /// A bitmap for each thread but the first.
+  std::span<u64> drafts_;
+  /// Valid where `seen` is set.
+  std::span<u32> levels_;
+  Found found_ = Found::claimed;
+  u32 level_ = 0;
+  u64 settled_targets_ = 0;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Search> make_bit_search(const SearchSpec& spec, bool measuring) {
+  return std::make_unique<BitSearch>(spec, measuring);
+}
+
+}  // namespace kleene::cpu

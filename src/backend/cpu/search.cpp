@@ -1,0 +1,229 @@
+#include "backend/cpu/search.hpp"
+
+#include <fmt/core.h>
+
+#include <mutex>
+#include <utility>
+
+#include "kleene/error.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+void record(Telemetry& telemetry, Topology topology, u32 rounds, const FrontierSample& sample,
+            bool trace) {
+  constexpr u64 longest_trace = 64;
+  telemetry.rounds_by_topology[static_cast<unsigned>(topology)] += rounds;
+  const bool pulled = (topology_bit(topology) & pull_topologies) != 0;
+  telemetry.useful_slots += static_cast<u64>(sample.edges);
+  telemetry.scheduled_slots +=
+      static_cast<u64>(pulled ? std::max(sample.edges, sample.open_edges) : sample.edges);
+  if (!trace || telemetry.trace.size() >= longest_trace) return;
+  if (telemetry.trace.empty() || telemetry.trace.back().topology != topology) {
+    telemetry.trace.push_back({topology, 0});
+  }
+  telemetry.trace.back().rounds += rounds;
+}
+
+}  // namespace
+
+Search::Search(const SearchSpec& spec, bool measuring)
+    : spec_(spec),
+      team_{spec.threads},
+      arena_(team_, measuring),
+      frontier_(arena_, spec.slot_count, spec.queue_capacity),
+      trail_(arena_, spec.slot_count / 16),
+      in_trail_(arena_.filled<u64>(words_for(spec.slot_count))),
+      waves_(arena_.filled<Wave>(spec.threads)) {}
+
+void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry, bool trace) {
+  const LaunchPlan& plan = traversal.job.plan;
+  run_ = &traversal;
+  shared_ = false;
+  sample_ = {};
+  edges_so_far_ = edges_at_last_check_ = 0;
+  start();
+
+  unsigned held = 0;
+  u32 rest_of_wave = 0;
+  for (u64 round = 0;; ++round) {
+    const bool unfinished = advance();
+    if (cancelled()) throw Interrupted("the run was cancelled");
+    note_trail();
+    if (!unfinished || frontier_.size() == 0) break;
+    if (round >= plan.round_budget) {
+      throw ConvergenceError(fmt::format("no fixed point within {} rounds", plan.round_budget));
+    }
+    measure();
+    // A wave that must stay in step is a run of rounds by one thread.
+    const Topology topology =
+        rest_of_wave > 0 ? Topology::fused_wave : plan.rule.choose(sample_, held);
+    if (topology == Topology::fused_wave && spec_.in_step) {
+      rest_of_wave = (rest_of_wave > 0 ? rest_of_wave : std::max(plan.fused_rounds, 1U)) - 1;
+    }
+    record(telemetry, topology, run_round(topology), sample_, trace);
+    held = topology_bit(topology);
+  }
+
+  frontier_.clear(team_);
+  if (!harvest_counts(yield)) harvest(*this, traversal, reached(), team_, yield);
+  if (trail_.overflowed()) {
+    forget_all();
+  } else {
+    forget(trail_.slots());
+  }
+  trail_.resize(0);
+}
+
+bool Search::cancelled() const {
+  const Control* control = run_->job.control;
+  return control != nullptr && control->cancelled.load(std::memory_order_relaxed);
+}
+
+bool Search::may_check_targets() {
+  const auto& targets = run_->job.targets;
+  if (!targets || !run_->job.plan.ordered) return false;
+  if ((edges_so_far_ - edges_at_last_check_ + frontier_.size()) * 2 < targets->size()) return false;
+  edges_at_last_check_ = edges_so_far_;
+  return true;
+}
+
+void Search::note_trail() {
+  if (trail_.offered() + frontier_.size() > trail_.capacity()) {
+    trail_.resize(trail_.capacity() + 1);
+  } else {
+    frontier_.for_chunks(
+        {}, [&](std::span<const Slot> slots, unsigned) { trail_.append(slots, false); });
+  }
+}
+
+std::optional<std::span<const Slot>> Search::reached() {
+  if (trail_.overflowed()) return std::nullopt;
+  trail_.resize(claim_bits(in_trail_.data(), trail_.slots().data(),
+                           static_cast<u32>(trail_.offered()), false));
+  for (const Slot slot : trail_.slots()) in_trail_[slot / 64] = 0;
+  return trail_.slots();
+}
+
+void Search::measure() {
+  const Product& graph = run_->graph;
+  const Team team = team_.for_work(frontier_.size());
+  u64 edges = 0;
+  u64 not_longest = ~u64{0};
+  frontier_.for_chunks(team, [&](std::span<const Slot> slots, unsigned) {
+    u64 sum = 0;
+    u64 longest = 0;
+    for (const Slot slot : slots) {
+      const u64 degree = graph.out.degree(graph.node_of(slot));
+      sum += degree;
+      longest = std::max(longest, degree);
+    }
+    add_to(edges, sum, team.size > 1);
+    lower_to(not_longest, ~longest, team.size > 1);
+  });
+  max_degree_ = ~not_longest;
+  edges_so_far_ += edges;
+  sample_ = {static_cast<float>(frontier_.size()), static_cast<float>(edges),
+             static_cast<float>(open_arcs())};
+}
+
+u32 Search::run_round(Topology topology) {
+  const bool alone =
+      topology == Topology::warp_sparse || (topology == Topology::fused_wave && spec_.in_step);
+  shared_ = team_.size > 1 && !alone;
+  switch (topology) {
+    case Topology::dense:
+      frontier_.to_bitmap(team_);
+      pull_all(frontier_.bits().data());
+      return 1;
+    case Topology::block_dense:
+      pull_all(nullptr);
+      return 1;
+    case Topology::hybrid:
+      frontier_.to_bitmap(team_);
+      break;
+    case Topology::sparse:
+      frontier_.to_queue(team_);
+      break;
+    case Topology::fused_wave:
+      if (!spec_.in_step) return push_wave();
+      break;
+    case Topology::warp_sparse:
+      break;
+  }
+  prepare_push(sample_);
+  push_frontier(alone ? Team{} : team_);
+  return 1;
+}
+
+void Search::push_frontier(Team team) {
+  const Product& graph = run_->graph;
+  const u64 hub_degree =
+      std::max<u64>(static_cast<u64>(sample_.edges) / (u64{64} * team.size), 512);
+  const bool has_hubs = team.size > 1 && max_degree_ > hub_degree;
+  std::vector<Slot> hubs;
+  std::mutex hubs_mutex;
+  frontier_.for_chunks(team, [&](std::span<const Slot> tails, unsigned worker) {
+    if (cancelled()) return;
+    if (!has_hubs) return push(tails, {}, worker);
+    std::array<Slot, chunk_slots> others;
+    u64 count = 0;
+    for (const Slot tail : tails) {
+      if (graph.out.degree(graph.node_of(tail)) > hub_degree) {
+        const std::lock_guard lock(hubs_mutex);
+        hubs.push_back(tail);
+      } else {
+        others[count++] = tail;
+      }
+    }
+    push({others.data(), count}, {}, worker);
+  });
+  if (!has_hubs) return;
+  team.share(team.size, 1, [&](u64 part, u64, unsigned worker) {
+    push(hubs, {static_cast<u32>(part), team.size}, worker);
+  });
+}
+
+u32 Search::push_wave() {
+  const u32 rounds = std::max(run_->job.plan.fused_rounds, 1U);
+  frontier_.for_chunks(team_, [&](std::span<const Slot> tails, unsigned worker) {
+    Wave& wave = waves_[worker];
+    std::array<Slot, chunk_slots> own;
+    for (u32 round = 1; !tails.empty() && !cancelled(); ++round) {
+      wave.room = round < rounds ? chunk_slots : 0;
+      wave.rounds = std::max(wave.rounds, round);
+      push(tails, {}, worker);
+      tails = {own.data(),
+               std::copy_n(wave.ahead.data(), std::exchange(wave.count, 0), own.data())};
+      trail_.append(tails, shared_);
+    }
+    wave.room = 0;
+  });
+  u32 longest = 0;
+  for (Wave& wave : waves_) longest = std::max(longest, std::exchange(wave.rounds, 0));
+  return longest;
+}
+
+void Search::pull_all(const u64* active) {
+  prepare_pull();
+  const u64 linked = run_->layout.linked_count;
+  const u64 state_words = run_->graph.stride / 64;
+  // Lanes do far more for each head, and degree order puts the hubs in the first few words.
+  const u64 most = spec_.lanes > 1 ? 2 : chunk_slots / 64;
+  for (u64 state = 0; state < run_->graph.filter.index.state_count; ++state) {
+    team_.share(words_for(linked), team_.grain(words_for(linked), most),
+                [&](u64 begin, u64 end, unsigned worker) {
+                  std::array<Slot, chunk_slots> heads;
+                  Slot* last = heads.data();
+                  for (u64 word = begin; word < end; ++word) {
+                    const u64 number = state * state_words + word;
+                    const u64 closed = closed_ != nullptr ? closed_[number] : 0;
+                    last = list_bits(low_bits(linked - word * 64) & ~closed, number, last);
+                  }
+                  if (last != heads.data() && !cancelled())
+                    pull({heads.data(), last}, active, worker);
+                });
+  }
+}
+
+}  // namespace kleene::cpu

@@ -1,0 +1,59 @@
+#include "backend/cpu/solution.hpp"
+
+#include <algorithm>
+
+namespace kleene::cpu {
+
+HostSolution::HostSolution(const Layout& layout, const Job& job, unsigned searches)
+    : real_(job.plan.values == ValueKind::real),
+      to_user_(layout.to_user),
+      tallies_(job.query_count),
+      rows_(job.harvest >= Harvest::rows ? job.query_count : 0),
+      per_node_(job.harvest == Harvest::per_node ? searches : 0) {
+  for (std::vector<u32>& counts : per_node_) counts.resize(layout.node_count);
+}
+
+Yield HostSolution::yield(u32 first_query, u32 lane_count, unsigned search) {
+  return {
+      std::span(tallies_).subspan(first_query, lane_count),
+      rows_.empty() ? std::span<QueryRows>() : std::span(rows_).subspan(first_query, lane_count),
+      per_node_.empty() ? std::span<u32>() : per_node_[search]};
+}
+
+u64 HostSolution::bytes() const {
+  u64 bytes = tallies_.size() * sizeof(Tally) + rows_.size() * sizeof(QueryRows);
+  for (const QueryRows& rows : rows_)
+    bytes += rows.nodes.size() * sizeof(NodeId) + rows.keys.size() * sizeof(i64);
+  for (const std::vector<u32>& counts : per_node_) bytes += counts.size() * sizeof(u32);
+  return bytes;
+}
+
+void HostSolution::add_per_node(std::span<u64> counts, Telemetry& /*telemetry*/) {
+  for (const std::vector<u32>& own : per_node_) {
+    for (NodeId node = 0; node < own.size(); ++node) {
+      if (own[node] != 0) counts[to_user_.empty() ? node : to_user_[node]] += own[node];
+    }
+  }
+}
+
+void HostSolution::drain(const std::function<void(const Rows&)>& take, Telemetry& /*telemetry*/) {
+  constexpr u64 most_rows = 1U << 16;
+  std::vector<double> reals;
+  for (u64 query = 0; query < rows_.size(); ++query) {
+    const QueryRows& all = rows_[query];
+    for (u64 first = 0; first < all.nodes.size(); first += most_rows) {
+      Rows rows{query,
+                std::span(all.nodes).subspan(first, std::min(most_rows, all.nodes.size() - first))};
+      if (!all.keys.empty()) rows.integers = std::span(all.keys).subspan(first, rows.nodes.size());
+      if (real_) {
+        reals.resize(rows.integers.size());
+        std::ranges::transform(rows.integers, reals.begin(), real_of_key);
+        rows.integers = {};
+        rows.reals = reals;
+      }
+      take(rows);
+    }
+  }
+}
+
+}  // namespace kleene::cpu

@@ -1,0 +1,244 @@
+// Distances for many queries as the value lanes of one Bellman-Ford search, in place: one fetch of
+// a neighbour's row serves them all. A thread may read a row while another writes it. Each lane is
+// then old or new, both of them lengths of real paths, and the writer queues the slot again.
+#include "backend/cpu/search.hpp"
+#include "backend/cpu/vector_isa.hpp"
+#include "backend/cpu/worklist.hpp"
+#include "portable/programs.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+template <class Distances>
+class ValueLanes final : public Search {
+  using Value = typename Distances::Value;
+  using Weight = std::conditional_t<Distances::real, double, Value>;
+  static constexpr Value unreached = Distances::unreached;
+  static constexpr u32 lanes = value_row_bytes / sizeof(Value);
+
+  struct alignas(value_row_bytes) Row : std::array<Value, lanes> {
+    static Row of(Value value) {
+      Row row;
+      row.fill(value);
+      return row;
+    }
+
+    void prefetch() const {
+      __builtin_prefetch(this->data());
+      __builtin_prefetch(this->data() + lanes / 2);
+    }
+  };
+
+ public:
+  ValueLanes(const SearchSpec& spec, bool measuring)
+      : Search(spec, measuring),
+        rows_(arena_.filled(spec.slot_count, Row::of(unreached))),
+        changed_(arena_, spec.slot_count, spec.queue_capacity),
+        masked_(arena_.uninitialised<Row>(u64{block_room} * spec.threads)) {}
+
+  void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
+    for (u32 number = 0; number < run_->lane_count; ++number) {
+      Readings::Lane& lane = readings.lanes[number];
+      u32 count = 0;
+      for (u32 place = 0; place < slots.size(); ++place) {
+        const Value value = rows_[slots[place]][number];
+        lane.places[count] = static_cast<u8>(place);
+        lane.keys[count] = value;
+        count += value != unreached ? 1 : 0;
+      }
+      lane.count = count;
+    }
+  }
+
+ private:
+  /// `Distances::extend` that also keeps `unreached`, in a form that vectorises at its own width.
+  static Value extend(Value value, Weight weight) {
+    if constexpr (std::is_unsigned_v<Value>) {
+      const auto room = static_cast<Value>(Distances::ceiling - weight);
+      return std::max(value, static_cast<Value>(std::min(value, room) + weight));
+    } else if constexpr (Distances::real) {
+      return Distances::extend(value, weight);
+    } else {
+      const Value sum = Distances::extend(std::min(value, Distances::ceiling), weight);
+      return value == unreached ? value : sum;
+    }
+  }
+
+  static Weight weight_of(AnyWeights weights, u64 arc) {
+    if constexpr (Distances::real) return weights.at<double>(arc);
+    return static_cast<Weight>(std::min<i64>(weights.integer(arc), Distances::ceiling));
+  }
+
+  struct Program {
+    struct Offer {
+      const Row* row;
+      Weight weight;
+    };
+    static constexpr u32 first_stride = longest_stride;
+    static constexpr u32 lookahead = 16;
+
+    ValueLanes& search;
+    unsigned worker;
+    Row* rows = search.rows_.data();
+    Worklist::Batch added{};
+
+    Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
+      return {rows + tail, weight_of(weights, arc)};
+    }
+    auto sender(Slot tail) const {
+      return [row = rows + tail](AnyWeights weights, u64 arc) {
+        return Offer{row, weight_of(weights, arc)};
+      };
+    }
+    static void prefetch(const Offer& offer) { offer.row->prefetch(); }
+
+    bool restrict(Offer& offer, u32 row, u32 place) const {
+      const u64 used = low_bits(search.run_->lane_count);
+      const u64 barred = search.run_->barred(row) & used;
+      if (barred == 0 || barred == used) return barred == 0;
+      Row& masked = search.masked_[worker * block_room + place] = *offer.row;
+      for_each_bit(barred, [&](u32 lane) { masked[lane] = unreached; });
+      offer.row = &masked;
+      return true;
+    }
+
+    static void join(Row& best, const Offer& offer) {
+      const Value* from = offer.row->data();
+      const Weight weight = offer.weight;
+#pragma omp simd
+      for (u32 lane = 0; lane < lanes; ++lane) {
+        const Value value = extend(from[lane], weight);
+        best[lane] = value < best[lane] ? value : best[lane];
+      }
+    }
+
+    /// Makes `best` what `row` should become. False if that is no change.
+    bool improves(Row& best, const Row& row) const {
+      const Row& barriers = search.barriers_;
+      Value difference = 0;
+#pragma omp simd reduction(| : difference)
+      for (u32 lane = 0; lane < lanes; ++lane) {
+        const Value old = row[lane];
+        const Value bound = barriers[lane] < old ? barriers[lane] : old;
+        best[lane] = best[lane] < bound ? best[lane] : old;
+        difference |= static_cast<Value>(best[lane] ^ old);
+      }
+      return difference != 0;
+    }
+
+    void receive(Slot* heads, const Offer* offers, u32 count) const {
+      u32 changed = 0;
+      for (u32 at = 0; at < count; ++at) {
+        rows[heads[std::min(at + lookahead, count - 1)]].prefetch();
+        Row& row = rows[heads[at]];
+        Row best = Row::of(unreached);
+        join(best, offers[at]);
+        if (!improves(best, row)) continue;
+        if (search.shared_) {
+          for (u32 lane = 0; lane < lanes; ++lane) lower_to(row[lane], best[lane], true);
+        } else {
+          row = best;
+        }
+        heads[changed++] = heads[at];
+      }
+      changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
+      search.changed_.add(heads, changed, search.shared_);
+    }
+
+    bool absorb(Slot head, std::span<const Offer> offers) {
+      if (offers.empty()) return false;
+      Row best = Row::of(unreached);
+      for (const Offer& offer : offers) {
+        prefetch((&offer)[lookahead]);
+        join(best, offer);
+      }
+      if (improves(best, rows[head])) {
+        rows[head] = best;
+        search.changed_.add_owned(head, added);
+      }
+      return false;
+    }
+  };
+
+  void start() override {
+    barriers_ = Row::of(unreached);
+    for (u32 lane = 0; run_->job.plan.ordered && lane < run_->lane_count; ++lane) {
+      barriers_[lane] =
+          static_cast<Value>(std::min<i64>(run_->limit(lane), Distances::ceiling) + 1);
+    }
+    for_each_seed([&](Slot seed, u32 lane) {
+      rows_[seed][lane] = 0;
+      changed_.add(&seed, 1, false);
+    });
+  }
+
+  bool advance() override {
+    frontier_.clear(team_);
+    changed_.drain(frontier_);
+    if (may_check_targets()) lower_barriers();
+    return true;
+  }
+
+  /// No value as high as a lane's farthest target can bring any of its targets nearer.
+  void lower_barriers() {
+    Row farthest = Row::of(0);
+    for (const Target& target : *run_->job.targets) {
+      const u64 barred = target.row == 0 ? 0 : run_->barred(target.row);
+      for_each_bit(low_bits(run_->lane_count) & ~barred, [&](u32 lane) {
+        farthest[lane] = std::max(farthest[lane], rows_[target.node][lane]);
+      });
+    }
+    for (u32 lane = 0; lane < lanes; ++lane)
+      barriers_[lane] = std::min(barriers_[lane], farthest[lane]);
+  }
+
+  void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
+    vectorised([&] {
+      Program program{*this, worker};
+      Push(program, run_->graph)(tails, part);
+    });
+  }
+
+  void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
+    vectorised([&] {
+      Program program{*this, worker};
+      Pull(program, run_->graph, active)(heads);
+      changed_.flush(program.added, shared_);
+    });
+  }
+
+  void forget(std::span<const Slot> slots) override {
+    for (const Slot slot : slots) rows_[slot] = Row::of(unreached);
+  }
+
+  void forget_all() override { fill(team_, rows_, Row::of(unreached)); }
+
+  /// For each lane, the least value that is of no use to it.
+  Row barriers_{};
+  std::span<Row> rows_;
+  Worklist changed_;
+  /// For each thread, room for the offers of one block with their barred lanes taken out.
+  std::span<Row> masked_;
+};
+
+template <class Distances>
+std::unique_ptr<Search> make(const SearchSpec& spec, bool measuring) {
+  return std::make_unique<ValueLanes<Distances>>(spec, measuring);
+}
+
+}  // namespace
+
+std::unique_ptr<Search> make_value_lanes(const SearchSpec& spec, bool measuring) {
+  switch (spec.values) {
+    case ValueKind::narrow16:
+      return make<NarrowDistances<u16, u32>>(spec, measuring);
+    case ValueKind::narrow32:
+      return make<NarrowDistances<u32, u32>>(spec, measuring);
+    case ValueKind::real:
+      return make<RealDistances>(spec, measuring);
+    default:
+      return make<WideDistances<i64>>(spec, measuring);
+  }
+}
+
+}  // namespace kleene::cpu

@@ -1,0 +1,197 @@
+// Distances for one query. A slot whose value fell waits in a worklist, and each round takes the
+// lowest values from it; with negative weights it takes them all, which is Bellman and Ford's way.
+#include "backend/cpu/search.hpp"
+#include "backend/cpu/vector_isa.hpp"
+#include "backend/cpu/window.hpp"
+#include "backend/cpu/worklist.hpp"
+#include "portable/programs.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+template <class Distances>
+class ValueSearch final : public Search {
+  using Value = typename Distances::Value;
+  using Weight = typename Distances::Weight;
+  static constexpr Value unreached = Distances::unreached;
+
+ public:
+  ValueSearch(const SearchSpec& spec, bool measuring)
+      : Search(spec, measuring),
+        values_(arena_.filled(spec.slot_count, unreached)),
+        waiting_(arena_, spec.slot_count, spec.queue_capacity) {}
+
+  void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
+    Readings::Lane& lane = readings.lanes[0];
+    u32 count = 0;
+    for (u32 place = 0; place < slots.size(); ++place) {
+      const Value value = values_[slots[place]];
+      lane.places[count] = static_cast<u8>(place);
+      lane.keys[count] = value;
+      count += value != unreached ? 1 : 0;
+    }
+    lane.count = count;
+  }
+
+ private:
+  struct Program {
+    using Offer = Value;
+    static constexpr u32 first_stride = longest_stride;
+    static constexpr u32 lookahead = 0;
+
+    ValueSearch& search;
+    unsigned worker;
+    Value* values = search.values_.data();
+    /// The least value past the limit.
+    Value barrier = search.barrier_;
+
+    auto sender(Slot tail) const {
+      return [value = peek(values[tail])](AnyWeights weights, u64 arc) {
+        return Distances::extend(value, weights.at<Weight>(arc));
+      };
+    }
+
+    Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
+      const Value value = peek(values[tail]);
+      return value == unreached ? value : Distances::extend(value, weights.at<Weight>(arc));
+    }
+
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
+      return (search.run_->barred(row) & 1) == 0;
+    }
+
+    void receive(Slot* heads, Offer* offers, u32 count) const {
+      u32 better = 0;
+      for (u32 at = 0; at < count; ++at) {
+        const Slot head = heads[at];
+        const Offer offer = offers[at];
+        heads[better] = head;
+        offers[better] = offer;
+        better += offer < std::min(peek(values[head]), barrier) ? 1 : 0;
+      }
+      const bool shared = search.shared_;
+      u32 lowered = 0;
+      for (u32 at = 0; at < better; ++at) {
+        const Slot head = heads[at];
+        heads[lowered] = head;
+        lowered += lower_to(values[head], offers[at], shared) ? 1 : 0;
+      }
+      lowered = search.keep_ahead(heads, lowered, worker,
+                                  [&](Slot slot) { return peek(values[slot]) <= search.top_; });
+      search.waiting_.add(heads, lowered, shared);
+    }
+
+    bool absorb(Slot head, std::span<const Offer> offers) const {
+      Value best = unreached;
+      for (const Offer offer : offers) best = std::min(best, offer);
+      if (best < barrier && lower_to(values[head], best, search.shared_))
+        search.waiting_.add(&head, 1, search.shared_);
+      return false;
+    }
+  };
+
+  void start() override {
+    const LaunchPlan& plan = run_->job.plan;
+    barrier_ = plan.ordered
+                   ? static_cast<Value>(std::min<i64>(run_->limit(0), Distances::ceiling) + 1)
+                   : unreached;
+    top_ = unreached;
+    window_.open(plan.first_step);
+    settled_targets_ = 0;
+    for_each_seed([&](Slot seed, u32) {
+      values_[seed] = 0;
+      waiting_.add(&seed, 1, false);
+    });
+  }
+
+  bool advance() override {
+    frontier_.clear(team_);
+    if (!run_->job.plan.ordered || waiting_.size() == 0) {
+      waiting_.drain(frontier_);
+      return true;
+    }
+    slide_window();
+    vectorised([&] {
+      waiting_.select(team_, frontier_, [values = values_.data(), top = top_](Slot slot) {
+        return values[slot] <= top;
+      });
+    });
+    if (!run_->job.targets || !targets_settled()) return true;
+    waiting_.drain(frontier_);
+    return false;
+  }
+
+  void slide_window() {
+    const double share = Window::share(waiting_.size(), sample_);
+    Value lowest = unreached;
+    window_sample_.clear();
+    waiting_.sample(static_cast<u64>(16 / share) + 16, [&](Slot slot) {
+      lowest = std::min(lowest, values_[slot]);
+      window_sample_.push_back(Distances::real ? real_of_key(values_[slot])
+                                               : static_cast<double>(values_[slot]));
+    });
+    const double top = window_.top(window_sample_, share);
+    const i64 key = Distances::real ? key_of_real(top)
+                                    : static_cast<i64>(std::min<double>(top, Distances::ceiling));
+    // Rounding must not leave the window empty.
+    top_ = std::max(static_cast<Value>(key), lowest);
+  }
+
+  /// The frontier holds the lowest waiting value, and no later one can fall below that.
+  bool targets_settled() {
+    Value lowest = unreached;
+    frontier_.for_chunks({}, [&](std::span<const Slot> slots, unsigned) {
+      for (const Slot slot : slots) lowest = std::min(lowest, values_[slot]);
+    });
+    const std::span<const Target> targets = *run_->job.targets;
+    for (; settled_targets_ < targets.size(); ++settled_targets_) {
+      const Target& target = targets[settled_targets_];
+      if (values_[target.node] > lowest && run_->reports(target, 0)) return false;
+    }
+    return true;
+  }
+
+  void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
+    vectorised([&] {
+      Program program{*this, worker};
+      Push(program, run_->graph)(tails, part);
+    });
+  }
+
+  void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
+    Program program{*this, worker};
+    Pull(program, run_->graph, active)(heads);
+  }
+
+  void forget(std::span<const Slot> slots) override {
+    for (const Slot slot : slots) values_[slot] = unreached;
+  }
+
+  void forget_all() override { fill(team_, values_, unreached); }
+
+  std::span<Value> values_;
+  Worklist waiting_;
+  Window window_;
+  std::vector<double> window_sample_;
+  Value top_ = unreached;
+  Value barrier_ = unreached;
+  u64 settled_targets_ = 0;
+};
+
+template <class Distances>
+std::unique_ptr<Search> make(const SearchSpec& spec, bool measuring) {
+  return std::make_unique<ValueSearch<Distances>>(spec, measuring);
+}
+
+}  // namespace
+
+std::unique_ptr<Search> make_value_search(const SearchSpec& spec, bool measuring) {
+  if (spec.values == ValueKind::real) return make<RealDistances>(spec, measuring);
+  if (spec.values != ValueKind::wide) {
+    if (spec.weight_bytes == 1) return make<NarrowDistances<u32, u8>>(spec, measuring);
+    if (spec.weight_bytes == 4) return make<NarrowDistances<u32, u32>>(spec, measuring);
+  }
+  return make<WideDistances<i64>>(spec, measuring);
+}
+
+}  // namespace kleene::cpu
