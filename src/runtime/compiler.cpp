@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "core/stopwatch.hpp"
 #include "runtime/embedded_headers.hpp"
 #include "runtime/kernel_cache.hpp"
 #include "runtime/nvrtc.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace kleene {
 namespace runtime {
@@ -61,20 +61,20 @@ bool may_read_files(const KernelSource& source) {
 
 std::string compile_to_cubin(const KernelSource& source, std::string_view architecture,
                              Telemetry& telemetry) {
-  const Stopwatch stopwatch(telemetry.compile_ms);
+  const Stopwatch stopwatch;
   const NvrtcFile compiler = find_nvrtc(architecture);
   const std::vector<std::string> options = options_for(source, architecture);
-  if (may_read_files(source)) return run_nvrtc(compiler, source, options, Emit::cubin);
-
-  const KernelCache cache;
+  const KernelCache cache(may_read_files(source) ? std::filesystem::path() : cache_folder());
   const Digest key = key_of(source, options, compiler);
-  if (std::optional<std::string> cubin = cache.load(key)) {
+  std::optional<std::string> cubin = cache.load(key);
+  if (cubin) {
     ++telemetry.kernel_cache_hits;
-    return std::move(*cubin);
+  } else {
+    cubin = run_nvrtc(compiler, source, options, Emit::cubin);
+    cache.store(key, *cubin);
   }
-  std::string cubin = run_nvrtc(compiler, source, options, Emit::cubin);
-  cache.store(key, cubin);
-  return cubin;
+  telemetry.compile_ms += stopwatch.ms();
+  return std::move(*cubin);
 }
 
 }  // namespace runtime

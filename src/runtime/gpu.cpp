@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
 #include "runtime/context.hpp"
 #include "runtime/profiler_range.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace kleene::runtime {
 namespace {
@@ -53,16 +53,19 @@ std::size_t Gpu::free_bytes() const {
 void Gpu::upload(void* device, Bytes host, Telemetry& telemetry) const {
   if (host.empty()) return;
   const ProfilerRange range("kleene: upload");
-  const Stopwatch stopwatch(telemetry.upload_ms);
+  const Stopwatch stopwatch;
   const ContextScope api(context_);
   // Pinning the relays takes milliseconds, which only a large array repays.
-  if (host.size() >= 4 * chunk_bytes) {
+  const MemoryUsage pinned = pinned_memory_->usage();
+  const bool relays_idle = pinned.held - pinned.used >= 2 * chunk_bytes;
+  if (host.size() >= (relays_idle ? chunk_bytes / 4 : 4 * chunk_bytes)) {
     upload_in_chunks(static_cast<std::byte*>(device), host);
   } else {
     check(api->cuMemcpyAsync(device, host.data(), host.size(), context_.ordered_stream()),
           "copy to the GPU");
   }
   check(api->cuStreamSynchronize(context_.ordered_stream()), "copy to the GPU");
+  telemetry.upload_ms += stopwatch.ms();
   telemetry.upload_bytes += host.size();
   ++telemetry.host_waits;
 }

@@ -22,7 +22,7 @@ class Gpu {
   const Context& context() const { return context_; }
   /// The most shared memory that one block may have, static and dynamic together.
   unsigned shared_bytes_per_block() const;
-  /// What the driver has left for all processes. Slow: tens of microseconds.
+  /// What the driver has left for all processes. Costs about as much as a launch.
   std::size_t free_bytes() const;
 
   MemoryPool& device_memory() const { return *device_memory_; }

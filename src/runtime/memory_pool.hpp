@@ -1,4 +1,4 @@
-// Device and pinned memory, recycled because the driver's allocator takes 0.1 ms and more.
+// Device and pinned memory, recycled because the driver's allocator is slow and stalls the device.
 #pragma once
 
 #include <algorithm>

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/stopwatch.hpp"
 #include "kleene/error.hpp"
 #include "runtime/compiler.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace kleene::runtime {
 namespace {
@@ -46,7 +46,7 @@ Module::Module(const Context& context, const KernelSource& source, bool check_pa
   const std::string image =
       is_ptx ? source.text : compile_to_cubin(source, context.info().architecture, telemetry);
 
-  const Stopwatch stopwatch(telemetry.compile_ms);
+  const Stopwatch stopwatch;
   std::array<char, 4096> log{};
   std::array options{cu::JitOption::error_log, cu::JitOption::error_log_size};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes the size in place of a pointer.
@@ -57,6 +57,7 @@ Module::Module(const Context& context, const KernelSource& source, bool check_pa
     throw InputError(fmt::format("{} is not valid PTX:\n{}", name_, log.data()));
   }
   check(status, fmt::format("load {}", name_));
+  telemetry.compile_ms += stopwatch.ms();
 }
 
 const Function& Module::function(std::string_view name) {

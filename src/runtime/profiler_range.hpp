@@ -2,7 +2,7 @@
 
 namespace kleene::runtime {
 
-/// Names a scope on a profiler's timeline, through NVTX. Costs a branch when none is attached.
+/// Names a scope on a profiler's timeline, through NVTX. Does nothing when none is attached.
 class ProfilerRange {
  public:
   explicit ProfilerRange(const char* name);
