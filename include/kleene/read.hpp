@@ -33,7 +33,8 @@ void save_graph(const Graph& graph, const std::string& path);
 /// A list of ids, one a line, in order and with repeats kept.
 std::vector<NodeId> read_nodes(const std::string& path, const Graph& graph);
 
-/// JSON Lines, one query a line. A query without a name is named by its 0-based place.
+/// JSON Lines, one query a line. A query without a name is named by its 0-based place, and one
+/// without `from` has no seeds.
 std::vector<Query> read_queries(const std::string& path, const Graph& graph);
 
 struct FactNodes {

@@ -16,8 +16,8 @@ namespace kleene {
 class NameBatch {
  public:
   void add(std::string_view name);
-  /// Adds the decimal text of `name`, which is not negative.
-  void add_natural(i64 name) { keys_.push_back(name); }
+  /// Adds the decimal text of `name`, which is not the least `i64`.
+  void add_integer(i64 name) { keys_.push_back(name); }
 
   std::size_t size() const { return keys_.size(); }
   void clear() {
@@ -47,6 +47,9 @@ class NameTable {
   void number(const NameBatch& batch, u32* numbers);
 
   u32 size() const { return count_; }
+  bool holds_texts() const { return holds_texts_; }
+  /// The names so far, unless they are texts.
+  std::span<const i64> integers() const { return integers_.items(); }
   Names finish();
 
  private:

@@ -1,0 +1,36 @@
+// One reader for each format of docs/files.md. With 0 threads, each uses every core.
+#pragma once
+
+#include <string>
+
+#include "graph/builder.hpp"
+#include "graph/name_table.hpp"
+#include "io/edge_layout.hpp"
+#include "io/text_input.hpp"
+
+namespace kleene {
+
+/// Nodes that a file of their own lists. No edge may name another.
+struct ListedNodes {
+  NameTable ids;
+  std::string file;
+};
+
+/// Reads the rows that follow the header.
+EdgeTable read_edge_rows(TextInput& input, const EdgeLayout& layout, unsigned threads,
+                         ListedNodes listed = {});
+
+Graph read_matrix_market(TextInput& input, unsigned threads);
+Graph read_dimacs(TextInput& input, unsigned threads);
+Graph read_metis(TextInput& input, unsigned threads);
+/// `stem` is the path of the three files without their extensions.
+Graph read_graphalytics(const std::string& stem, const ReadOptions& options);
+Graph read_raw_arrays(const std::string& folder, unsigned threads);
+Graph read_saved_graph(const std::string& path, unsigned threads);
+
+/// These formats announce themselves, and read as an edge list would give a wrong graph.
+bool starts_as_matrix_market(std::string_view text);
+bool starts_as_dimacs(std::string_view text);
+bool is_saved_graph(const std::string& path);
+
+}  // namespace kleene

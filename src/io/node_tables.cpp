@@ -1,0 +1,209 @@
+// Files that speak of a graph's nodes: lists, facts and attribute tables.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <unordered_map>
+
+#include "core/quoted.hpp"
+#include "graph/graph_data.hpp"
+#include "io/blocks.hpp"
+#include "io/cell_collector.hpp"
+#include "io/mapped_file.hpp"
+#include "io/table_sample.hpp"
+#include "kleene/error.hpp"
+#include "kleene/read.hpp"
+
+namespace kleene {
+namespace {
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, lower_case(text)) != words.end();
+}
+
+bool names_id_column(std::string_view name) {
+  return is_one_of(name, {"id", "node", "node_id", "node id", "vertex"});
+}
+
+NodeId node_at(const Graph& graph, std::string_view id, const Block& block, const char* at) {
+  try {
+    return graph.node(id);
+  } catch (const InputError& error) {
+    block.fail(at, error.what());
+  }
+}
+
+/// The one filled cell of a line that a spreadsheet has quoted or padded with separators.
+std::string only_cell(const Block& line) {
+  const std::string_view text = trimmed(line.text);
+  RowReader row(line, text.ends_with(';') ? ';' : ',');
+  if (!row.try_next())
+    return text.find_first_not_of(",;\" \t") == std::string_view::npos ? "" : std::string(text);
+  return std::string(row.fields().size() == 1 ? row[0] : text);
+}
+
+std::vector<NodeId> read_raw_nodes(const std::string& path, const Graph& graph) {
+  std::vector<NodeId> nodes;
+  for (const u32 id : map_array<u32>(path)) {
+    const std::optional<NodeId> node = graph.find_node(std::to_string(id));
+    if (!node) throw InputError(fmt::format("{}: unknown node \"{}\"", path, id));
+    nodes.push_back(*node);
+  }
+  return nodes;
+}
+
+template <class T>
+std::vector<T> by_node(const Array<const T>& values, const std::vector<NodeId>& nodes,
+                       NodeId node_count) {
+  std::vector<T> column(node_count);
+  if constexpr (std::is_integral_v<T>) {
+    std::ranges::fill(column, missing_integer);
+  } else {
+    std::ranges::fill(column, std::nan(""));
+  }
+  for (std::size_t row = 0; row < nodes.size(); ++row) column[nodes[row]] = values[row];
+  return column;
+}
+
+std::vector<std::string> by_node(const TextValues& values, const std::vector<NodeId>& nodes,
+                                 NodeId node_count) {
+  std::vector<std::string> column(node_count);
+  for (std::size_t row = 0; row < nodes.size(); ++row)
+    column[nodes[row]] = values.names[values.codes[row]];
+  return column;
+}
+
+struct NodeHeader {
+  char separator = blanks;
+  std::vector<std::string> names{};
+  std::size_t id_column = 0;
+};
+
+/// The first row with an id column, or else the first with two names; titles above it are skipped.
+NodeHeader read_node_header(TextInput& input, const Graph& graph) {
+  const Block head = peek_table(input);
+  const char separator = detect_separator(head);
+  const std::vector<SampleRow> rows = sample_rows(head, separator);
+  const SampleRow* first = nullptr;
+  for (const SampleRow& row : rows) {
+    if (row.filled_count() < 2) continue;
+    const auto id = std::ranges::find_if(row.fields, names_id_column);
+    if (id != row.fields.end() && (first == nullptr || !graph.find_node(row.fields[0]))) {
+      input.skip_to(row.end);
+      return {separator, row.fields, static_cast<std::size_t>(id - row.fields.begin())};
+    }
+    if (graph.find_node(row.fields[0])) break;
+    if (first == nullptr) first = &row;
+  }
+  if (first == nullptr) {
+    head.fail(head.begin(),
+              "expected a header row that names the columns, such as \"id,capacity\"");
+  }
+  input.skip_to(first->end);
+  return {separator, first->fields, 0};
+}
+
+}  // namespace
+
+std::vector<NodeId> read_nodes(const std::string& path, const Graph& graph) {
+  if (path.ends_with(".u32")) return read_raw_nodes(path, graph);
+  std::vector<NodeId> nodes;
+  bool first = true;
+  TextInput input(path);
+  for_each_line(input, [&](const Block& line) {
+    const std::string_view text = trimmed(line.text);
+    if (text.empty()) return;
+    // An id is taken as it stands, even if it looks like a comment or holds a separator.
+    std::optional<NodeId> node = graph.find_node(text);
+    if (!node) {
+      const std::string cell = starts_comment(text[0]) ? "" : only_cell(line);
+      if (cell.empty()) return;
+      const bool is_heading = first && !graph.find_node(cell) &&
+                              (names_id_column(cell) ||
+                               is_one_of(cell, {"ids", "nodes", "name", "source", "sources", "src",
+                                                "from", "target", "targets", "dst", "to"}));
+      if (!is_heading) node = node_at(graph, cell, line, line.begin());
+    }
+    first = false;
+    if (node) nodes.push_back(*node);
+  });
+  return nodes;
+}
+
+std::vector<FactNodes> read_facts(const std::string& path, const Graph& graph) {
+  TextInput input(path);
+  const Block head = peek_table(input);
+  const char separator = detect_separator(head);
+  std::size_t fact_column = 0;
+  for (const SampleRow& row : sample_rows(head, separator)) {
+    if (row.fields.size() != 2) continue;
+    const bool swapped = is_one_of(row.fields[1], {"fact"});
+    if (is_one_of(row.fields[swapped ? 1 : 0], {"fact"}) &&
+        names_id_column(row.fields[swapped ? 0 : 1])) {
+      fact_column = swapped ? 1 : 0;
+      input.skip_to(row.end);
+      break;
+    }
+    if (graph.find_node(row.fields[1])) break;
+  }
+
+  std::vector<FactNodes> facts;
+  std::unordered_map<std::string, std::size_t> places;
+  for_each_block(input, table_records(separator), [&](const Block& block) {
+    for (RowReader row(block, separator); row.next();) {
+      if (row.fields().size() != 2 || row[0].empty()) {
+        row.fail(fmt::format("expected two columns, a fact and a node, found {}",
+                             in_quotes(row.text())));
+      }
+      const auto [place, is_new] = places.try_emplace(std::string(row[fact_column]), facts.size());
+      if (is_new) facts.push_back({place->first, {}});
+      facts[place->second].nodes.push_back(
+          node_at(graph, row[1 - fact_column], block, row.row_begin()));
+    }
+  });
+  return facts;
+}
+
+std::vector<Column> read_node_columns(const std::string& path, const Graph& graph) {
+  TextInput input(path);
+  const NodeHeader header = read_node_header(input, graph);
+  const std::size_t width = header.names.size();
+  std::vector<NodeId> nodes;
+  std::vector<bool> listed(graph.node_count());
+  std::vector<CellCollector> cells(width);
+  for_each_block(input, table_records(header.separator), [&](const Block& block) {
+    for (RowReader row(block, header.separator); row.next();) {
+      if (row.fields().size() > width) {
+        row.fail(fmt::format("expected {} columns, found {} in {}", width, row.fields().size(),
+                             in_quotes(row.text())));
+      }
+      const NodeId node = node_at(graph, row[header.id_column], block, row.row_begin());
+      if (listed[node])
+        row.fail(fmt::format("the node {} has a row already", in_quotes(graph.id(node))));
+      listed[node] = true;
+      nodes.push_back(node);
+      for (std::size_t column = 0; column < width; ++column) {
+        const std::string_view cell = row[column];
+        if (column != header.id_column) cells[column].append({&cell, 1});
+      }
+    }
+  });
+
+  std::vector<Column> columns;
+  for (std::size_t column = 0; column < width; ++column) {
+    const std::string& name = header.names[column];
+    if (column == header.id_column || name.empty()) continue;
+    if (std::ranges::count(columns, name, &Column::name) != 0) {
+      input.fail(fmt::format("the column {} is given twice", in_quotes(name)));
+    }
+    std::visit(
+        [&](const auto& values) {
+          columns.push_back({name, by_node(values, nodes, graph.node_count())});
+        },
+        cells[column].finish(header.separator == ';', 0));
+  }
+  return columns;
+}
+
+}  // namespace kleene

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <string_view>
+
+#include "portable/types.hpp"
+
+namespace kleene {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// `byte` in each byte of a word.
+constexpr u64 in_each_byte(u8 byte) { return byte * 0x0101'0101'0101'0101; }
+
+/// Reads up to 18 digits at `at`, which lies in a `Block`, and returns their end. The first eight
+/// are converted at once, without a branch on how many there are.
+inline const char* scan_digits(const char* at, u64& value) {
+  u64 word = 0;
+  std::memcpy(&word, at, sizeof word);
+  word ^= in_each_byte('0');
+  const u64 others = ((word + in_each_byte(0x76)) | word) & in_each_byte(0x80);
+  const int digits = std::countr_zero(others) / 8;
+  if (digits == 0) return at;
+  word <<= 64 - 8 * digits;
+  word = (word * (10 * 0x100 + 1) >> 8) & 0x00ff'00ff'00ff'00ff;
+  word = (word * (100 * 0x1'0000 + 1) >> 16) & 0x0000'ffff'0000'ffff;
+  value = word * (10000 * 0x1'0000'0000 + 1) >> 32;
+  const char* end = at + digits;
+  if (others == 0) {
+    for (; is_digit(*end) && end - at < 18; ++end)
+      value = value * 10 + static_cast<u64>(*end - '0');
+  }
+  return end;
+}
+
+struct ParsedNumber {
+  /// A `huge_integer` is written as an integer, but does not fit one.
+  enum Kind { none, integer, huge_integer, real };
+
+  Kind kind = none;
+  i64 as_integer = 0;
+  /// Set for every kind. A value too large for a double is the largest finite one.
+  double as_real = 0;
+};
+
+ParsedNumber parse_number(std::string_view text);
+
+/// The decimal marks seen in a column of a semicolon file, whose "1.234" may mean a thousand and
+/// more.
+struct DecimalMarks {
+  bool comma = false;
+  /// A point that cannot be grouping thousands, as in "1.5".
+  bool sure_point = false;
+  bool doubtful_point = false;
+
+  /// As `parse_number`, with either mark.
+  ParsedNumber parse(std::string_view text);
+  void merge(const DecimalMarks& other);
+  bool ambiguous() const { return doubtful_point && (comma || !sure_point); }
+};
+
+}  // namespace kleene

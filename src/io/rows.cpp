@@ -1,0 +1,176 @@
+#include "io/rows.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "io/numbers.hpp"
+
+namespace kleene {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// The first `one`, `other` or line end, found eight bytes at a time.
+const char* find_either(const char* at, char one, char other) {
+  for (;; at += sizeof(u64)) {
+    u64 word = 0;
+    std::memcpy(&word, at, sizeof word);
+    const auto matches = [word](char c) {
+      const u64 zeros = word ^ in_each_byte(static_cast<u8>(c));
+      return (zeros - in_each_byte(1)) & ~zeros;
+    };
+    const u64 found = (matches(one) | matches(other) | matches('\n')) & in_each_byte(0x80);
+    if (found != 0) return at + std::countr_zero(found) / 8;
+  }
+}
+
+/// The quote that ends the field opened at `open`, passing over doubled ones.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  std::size_t quote = text.find('"', open + 1);
+  while (quote != npos && text[quote + 1] == '"') quote = text.find('"', quote + 2);
+  return quote;
+}
+
+/// Whether a quote after this much of a row opens a field.
+bool at_field_start(std::string_view before, char separator) {
+  if (separator == blanks) return before.empty() || is_blank(before.back());
+  while (!before.empty() && before.back() != separator && is_blank(before.back()))
+    before.remove_suffix(1);
+  return before.empty() || before.back() == separator;
+}
+
+/// Hops from quote to quote, so lines without any cost one search.
+std::size_t whole_rows(std::string_view lines, char separator) {
+  std::size_t row = 0;
+  bool row_checked = false;
+  for (std::size_t at = 0, quote = 0; (quote = lines.find('"', at)) != npos;) {
+    if (const std::size_t line_end = lines.substr(at, quote - at).rfind('\n'); line_end != npos) {
+      row = at + line_end + 1;
+      row_checked = false;
+    }
+    const std::string_view before = lines.substr(row, quote - row);
+    if (!std::exchange(row_checked, true) &&
+        starts_comment(*std::ranges::find_if_not(lines.substr(row), is_blank))) {
+      at = lines.find('\n', quote);
+    } else if (!at_field_start(before, separator)) {
+      at = quote + 1;
+    } else {
+      const std::size_t close = closing_quote(lines, quote);
+      if (close == npos) return row;
+      at = close + 1;
+    }
+  }
+  return lines.size();
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  const auto is_space = [](char c) { return is_blank(c) || c == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool is_blank_or_comment(std::string_view line) {
+  line = trimmed(line);
+  return line.empty() || starts_comment(line.front());
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+Records table_records(char separator) {
+  return {[separator](std::string_view lines) { return whole_rows(lines, separator); }};
+}
+
+bool RowReader::next() {
+  if (try_next()) return true;
+  if (!fault_.empty()) fail(fault_);
+  return false;
+}
+
+bool RowReader::try_next() {
+  while (at_ != block_.end()) {
+    // Files joined with `cat` have a byte-order mark at each seam.
+    if (std::memcmp(at_, "\xef\xbb\xbf", 3) == 0) at_ += 3;
+    row_begin_ = at_;
+    const char* first = at_;
+    while (is_blank(*first)) ++first;
+    if (starts_comment(*first)) {
+      at_ = find_either(first, '\n', '\n') + 1;
+      continue;
+    }
+    if (!split()) return false;
+    if (filled_width_ != 0) return true;
+  }
+  return false;
+}
+
+bool RowReader::split() {
+  fields_.clear();
+  filled_width_ = 0;
+  for (;;) {
+    while (is_padding(*at_)) ++at_;
+    if (separator_ == blanks && *at_ == '\n') break;
+    if (fields_.size() == max_columns) {
+      fault_ = "the row has more than the limit of 16384 columns";
+      return false;
+    }
+    if (*at_ != '"') {
+      read_plain();
+    } else if (!read_quoted()) {
+      return false;
+    }
+    if (!fields_.back().empty()) filled_width_ = fields_.size();
+    if (*at_ == '\n') break;
+    ++at_;
+  }
+  ++at_;
+  return true;
+}
+
+void RowReader::read_plain() {
+  const char* const begin = at_;
+  at_ = find_either(at_, separator_, separator_ == blanks ? '\t' : separator_);
+  const char* end = at_;
+  while (end != begin && is_blank(end[-1])) --end;
+  fields_.emplace_back(begin, end);
+}
+
+bool RowReader::read_quoted() {
+  const std::string_view rest(at_, block_.end());
+  const std::size_t close = closing_quote(rest, 0);
+  if (close == npos) {
+    fault_ = "a quote is opened and never closed";
+    return false;
+  }
+  std::string_view field = rest.substr(1, close - 1);
+  const char* after = at_ + close + 1;
+  while (is_padding(*after) && (separator_ != blanks || *after == '\r')) ++after;
+  if (*after != '\n' && *after != separator_ && !(separator_ == blanks && *after == '\t')) {
+    // Tab-separated files are often written with no quoting at all.
+    if (separator_ == '\t' && field.find_first_of("\t\n") == npos) {
+      read_plain();
+      return true;
+    }
+    fault_ = "text follows a closing quote: inside a quoted field, write a quote twice";
+    return false;
+  }
+  if (field.find('"') != npos) {
+    std::string& text = unescaped_.emplace_front();
+    for (std::size_t i = 0; i < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
+    field = text;
+  }
+  fields_.push_back(field);
+  at_ = after;
+  return true;
+}
+
+}  // namespace kleene
