@@ -76,7 +76,8 @@ class Engine {
   Answer run(const Graph& graph, const Request& request, Control* control = nullptr);
 
   /// One answer for each task, in their order. Tasks over one graph run together, so that each
-  /// graph is uploaded once even if they do not all fit at once.
+  /// graph is uploaded once even if they do not all fit at once. Those that differ only in their
+  /// queries share batches, and a report.
   std::vector<Answer> run(std::span<const Task> tasks, Control* control = nullptr);
 
   /// Pays now for the layout, upload and kernel that a long run of such requests would come to use.
@@ -86,8 +87,11 @@ class Engine {
   /// this and later engines.
   std::vector<PassMeasurement> tune(Control* control = nullptr);
 
- private:
+  /// Opaque outside the library.
   struct State;
+  State& state() const { return *state_; }
+
+ private:
   std::unique_ptr<State> state_;
 };
 

@@ -19,6 +19,8 @@ struct Report {
   /// The rest of the call, less compiling and uploading. The sink's time is part of it.
   double solve_ms = 0;
   std::uint64_t batches = 0;
+  /// The most device memory that the plans allowed for; `telemetry.peak_bytes` stays within it.
+  std::uint64_t planned_bytes = 0;
   Telemetry telemetry{};
   /// Opaque outside the library.
   std::shared_ptr<const Decisions> decisions{};

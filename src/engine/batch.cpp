@@ -1,0 +1,85 @@
+#include "engine/batch.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/values.hpp"
+#include "kleene/error.hpp"
+
+namespace kleene {
+namespace {
+
+/// A device's allocator rounds a size up by as much as an eighth.
+u64 as_allocated(u64 bytes) { return bytes + (bytes + 7) / 8; }
+
+}  // namespace
+
+Batch::Batch(const Queries& queries, const Traversal& traversal,
+             std::span<const std::size_t> members, const Layout& layout, Harvest harvest)
+    : analysis_(queries.analysis()),
+      harvest_(harvest),
+      with_targets_(traversal.targets && harvest != Harvest::state_rows),
+      tables_(build_filter(queries, traversal, members, layout, with_targets_)) {
+  seed_offsets_.reserve(members.size() + 1);
+  seeds_.reserve(members.size());
+  seed_offsets_.push_back(0);
+  for (const std::size_t query : members) {
+    std::span<const NodeId> seeds = queries.seeds(query);
+    if (traversal.limits) {
+      i64 limit = limit_key(queries.restriction(query, &Restrictions::limit), queries.real());
+      if (limit < 0 && queries.ordered()) {
+        // Not even a source is within it.
+        seeds = {};
+        limit = 0;
+      }
+      limits_.push_back(limit);
+    }
+    for (const NodeId seed : seeds) seeds_.push_back(node_in(layout, seed));
+    if (seeds.size() > 1) {
+      const auto own = seeds_.begin() + seed_offsets_.back();
+      std::sort(own, seeds_.end());
+      seeds_.erase(std::unique(own, seeds_.end()), seeds_.end());
+    }
+    if (seeds_.size() > std::numeric_limits<u32>::max()) {
+      throw MemoryError("the sources of one batch take more than 16 GiB; use fewer");
+    }
+    seed_offsets_.push_back(static_cast<u32>(seeds_.size()));
+  }
+}
+
+void Batch::drop_seeds() {
+  seeds_.clear();
+  std::ranges::fill(seed_offsets_, 0);
+}
+
+Job Batch::job(const LaunchPlan& plan, const Control* control) const {
+  return {.analysis = analysis_,
+          .harvest = harvest_,
+          .plan = plan,
+          .query_count = static_cast<u32>(seed_offsets_.size() - 1),
+          .seed_offsets = seed_offsets_,
+          .seeds = seeds_,
+          .limits = limits_,
+          .targets = with_targets_ ? std::optional(std::span(tables_.targets)) : std::nullopt,
+          .restricted = tables_.restricted,
+          .filter_words = tables_.words,
+          .filter_index = tables_.index,
+          .control = control};
+}
+
+u64 Batch::shared_bytes(const Queries& queries, const Traversal& traversal) {
+  // Each of the five arrays starts on a 256-byte boundary.
+  constexpr u64 padding = u64{5} * 256;
+  return as_allocated(shared_filter_bytes(queries, traversal) + padding);
+}
+
+u64 Batch::own_bytes(const Queries& queries, std::size_t query) {
+  u64 bytes = sizeof(u32) + sizeof(i64) + queries.seeds(query).size_bytes();
+  if (const Query* own = queries.explicit_query(query)) {
+    const Traversal& traversal = queries.traversals()[queries.traversal_of(query)];
+    bytes += own_filter_bytes(queries, traversal, own->restrictions);
+  }
+  return as_allocated(bytes);
+}
+
+}  // namespace kleene

@@ -1,0 +1,39 @@
+// What `Report::explain` is made from. It is cheap to fill; text is made only when asked for.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/device_set.hpp"
+#include "engine/planning.hpp"
+
+namespace kleene {
+
+struct Decisions {
+  /// A request with more plans than this keeps its first.
+  static constexpr std::size_t most_plans = 4;
+
+  /// A plan, and what it was used for.
+  struct Use {
+    TraversalPlan plan{};
+    u64 queries = 0;
+    u64 batches = 0;
+    /// Of the largest batch.
+    u64 most_queries = 0;
+    u64 most_bytes = 0;
+  };
+
+  DeviceInfo device{};
+  /// Its `device` is null, since a report may outlive its engine.
+  DeviceChoice choice{};
+  Overrides forced{};
+  std::vector<Use> uses{};
+  u64 other_batches = 0;
+  u64 launches_avoided = 0;
+  /// Passes over the whole request, rather than over one traversal.
+  PassVerdicts passes{};
+  /// Whatever else a person should know, a line each.
+  std::vector<std::string> notes{};
+};
+
+}  // namespace kleene

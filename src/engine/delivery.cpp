@@ -1,0 +1,110 @@
+#include "engine/delivery.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/values.hpp"
+#include "kleene/error.hpp"
+
+namespace kleene {
+namespace {
+
+/// The most rows or summaries that wait for an earlier query.
+constexpr u64 most_held_rows = 1 << 22;
+constexpr u64 most_held_summaries = 1 << 16;
+/// So few rows are copied, which frees the device for other threads while the sink works.
+constexpr u64 few_rows = 1 << 16;
+
+}  // namespace
+
+Delivery::Delivery(const Queries& queries, Harvest harvest, Sink& sink)
+    : queries_(queries), harvest_(harvest), sink_(sink) {
+  if (harvest == Harvest::per_node) per_node_.resize(queries.graph().node_count());
+}
+
+std::size_t Delivery::reorder_limit() const {
+  if (harvest_ == Harvest::tallies || harvest_ == Harvest::per_node) return most_held_summaries;
+  u64 most_rows = 1;
+  for (const Traversal& traversal : queries_.traversals()) {
+    u64 rows = queries_.graph().node_count();
+    if (harvest_ == Harvest::state_rows) {
+      rows *= traversal.state_count();
+    } else if (traversal.targets) {
+      rows = std::min(rows, traversal.target_bound);
+    }
+    most_rows = std::max(most_rows, rows);
+  }
+  return std::max<u64>(most_held_rows / most_rows, 1);
+}
+
+void Delivery::take(Solution& solution, std::span<const std::size_t> members, bool in_order,
+                    Lease& lease, Telemetry& telemetry) {
+  u64 rows = 0;
+  for (const Tally& tally : solution.tallies()) rows += tally.reached;
+  count_ += rows;
+  if (harvest_ == Harvest::per_node) {
+    solution.add_per_node(per_node_, telemetry);
+  } else if (harvest_ == Harvest::tallies) {
+    if (queries_.request().output == Output::summary) take_summaries(solution.tallies(), members);
+  } else if (!in_order || rows <= few_rows) {
+    solution.drain([&](const Rows& found) { hold(members[found.query], found); }, telemetry);
+  } else {
+    solution.drain(
+        [&](Rows found) {
+          found.query = members[found.query];
+          lease.while_in_sink([&] { sink_.rows(found); });
+        },
+        telemetry);
+  }
+}
+
+void Delivery::take_summaries(std::span<const Tally> tallies,
+                              std::span<const std::size_t> members) {
+  summaries_.resize(std::max(summaries_.size(), members.back() + 1 - first_summary_));
+  for (std::size_t lane = 0; lane < members.size(); ++lane) {
+    const auto summary = summary_of(tallies[lane], queries_.analysis(), queries_.real());
+    if (!summary) {
+      throw InputError(fmt::format("the sum of the distances of {} does not fit 64 bits",
+                                   queries_.title(members[lane])));
+    }
+    summaries_[members[lane] - first_summary_] = *summary;
+  }
+}
+
+void Delivery::hold(std::size_t query, const Rows& rows) {
+  pieces_.push_back({query, nodes_.size(), rows.nodes.size()});
+  nodes_.insert(nodes_.end(), rows.nodes.begin(), rows.nodes.end());
+  integers_.insert(integers_.end(), rows.integers.begin(), rows.integers.end());
+  reals_.insert(reals_.end(), rows.reals.begin(), rows.reals.end());
+}
+
+void Delivery::flush() {
+  if (!summaries_.empty()) sink_.summaries(first_summary_, summaries_);
+  first_summary_ += summaries_.size();
+  summaries_.clear();
+
+  std::ranges::sort(pieces_, {},
+                    [](const Piece& piece) { return std::pair(piece.query, piece.first); });
+  for (const Piece& piece : pieces_) {
+    const auto part = [&](const auto& column) {
+      return column.empty() ? std::span(column)
+                            : std::span(column).subspan(piece.first, piece.count);
+    };
+    sink_.rows({piece.query, part(nodes_), part(integers_), part(reals_)});
+  }
+  pieces_.clear();
+  nodes_.clear();
+  integers_.clear();
+  reals_.clear();
+}
+
+void Delivery::finish() {
+  if (harvest_ == Harvest::per_node) {
+    sink_.per_node(per_node_);
+  } else if (harvest_ == Harvest::tallies && queries_.request().output == Output::count) {
+    sink_.count(count_);
+  }
+}
+
+}  // namespace kleene

@@ -1,0 +1,101 @@
+#include "engine/device_set.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <filesystem>
+
+#include "kleene/error.hpp"
+#include "plan/figures.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/kernel_cache.hpp"
+
+namespace kleene {
+namespace {
+
+std::optional<int> cuda_ordinal(std::string_view name) {
+  constexpr std::string_view prefix = "cuda:";
+  if (name == "cuda") return 0;
+  if (!name.starts_with(prefix)) return std::nullopt;
+  int ordinal = -1;
+  const auto [end, error] = std::from_chars(name.begin() + prefix.size(), name.end(), ordinal);
+  return end == name.end() && ordinal >= 0 ? std::optional(ordinal) : std::nullopt;
+}
+
+std::shared_ptr<Device> open_cpu(const EngineOptions& options) {
+  return std::make_shared<Device>([threads = options.threads] { return make_cpu_backend(threads); },
+                                  options.memory_bytes, options.threads);
+}
+
+std::shared_ptr<Device> open_cuda(int ordinal, const EngineOptions& options) {
+  return std::make_shared<Device>([ordinal] { return make_cuda_backend(ordinal); },
+                                  options.memory_bytes, options.threads);
+}
+
+/// Which kernel will be needed is not known yet, so any cached one is taken for a good sign.
+double compile_ns() {
+  std::error_code error;
+  const bool cold = std::filesystem::is_empty(runtime::cache_folder() / "kernels", error) || error;
+  return cold ? start_figures.cold_compile_ns : start_figures.warm_compile_ns;
+}
+
+}  // namespace
+
+DeviceSet::DeviceSet(const EngineOptions& options) : options_(options) {
+  if (options.device == "auto") {
+    cpu_ = open_cpu(options);
+  } else if (options.device == "cpu") {
+    asked_ = open_cpu(options);
+  } else if (const std::optional<int> ordinal = cuda_ordinal(options.device)) {
+    asked_ = open_cuda(*ordinal, options);
+  } else {
+    throw InputError(
+        fmt::format("unknown device '{}': expected auto, cpu, cuda or cuda:N", options.device));
+  }
+}
+
+Device* DeviceSet::gpu() {
+  std::call_once(gpu_tried_, [&] {
+    // Whatever keeps a GPU from starting, its memory being full included, leaves the CPU.
+    try {
+      if (runtime::driver_installed()) gpu_ = open_cuda(0, options_);
+    } catch (const Error&) {
+      gpu_ = nullptr;
+    }
+    gpu_failed_ = !gpu_ || !runtime::compiler_installed(gpu_->info());
+    gpu_started_ = !gpu_failed_;
+  });
+  return gpu_failed_ ? nullptr : gpu_.get();
+}
+
+unsigned DeviceSet::gpu_processors() const {
+  return gpu_started_ ? gpu_->info().processors : start_figures.processors;
+}
+
+DeviceChoice DeviceSet::choose(const DeviceCosts& costs, Report& report) {
+  if (asked_) return {asked_.get(), "as asked"};
+  constexpr std::string_view no_gpu = "no GPU works";
+  if (gpu_failed_) return {cpu_.get(), no_gpu};
+  DeviceChoice choice{cpu_.get(), "it is faster on so little work", costs.cpu_ns, costs.gpu_ns};
+  if (costs.cpu_ns <= costs.gpu_ns) return choice;
+
+  choice.reason = "the work does not repay getting a GPU ready";
+  const auto repays = [&](double more_ns) {
+    choice.gpu_ns += more_ns;
+    return costs.cpu_ns + costs.regret_ns > choice.gpu_ns;
+  };
+  if (!repays(static_cast<double>(costs.upload_bytes) * cuda_figures.upload_ns)) return choice;
+  if (!gpu_started_) {
+    // In this order, so that a short job never looks at the disk.
+    const double context_ns = runtime::context_active(0) ? 0 : start_figures.context_ns;
+    if (!repays(context_ns + start_figures.warm_compile_ns)) return choice;
+    if (!repays(compile_ns() - start_figures.warm_compile_ns)) return choice;
+  }
+  const Stopwatch starting;
+  Device* device = gpu();
+  report.prepare_ms += starting.ms();
+  if (device == nullptr) return {cpu_.get(), no_gpu};
+  return {device, "the work repays it", choice.cpu_ns, choice.gpu_ns};
+}
+
+}  // namespace kleene

@@ -1,0 +1,65 @@
+#include "kleene/engine.hpp"
+
+#include <new>
+
+#include "core/cancel.hpp"
+#include "engine/answer_cache.hpp"
+#include "engine/collector.hpp"
+#include "engine/invocation.hpp"
+#include "engine/negative_cycles.hpp"
+#include "runtime/devices.hpp"
+
+namespace kleene {
+namespace {
+
+template <class Work>
+Report timed_call(Engine::State& state, Control* control, Work work) try {
+  throw_if_cancelled(control);
+  Invocation call(state, control);
+  work(call);
+  return std::move(call).finish();
+} catch (const std::bad_alloc&) {
+  throw MemoryError("out of host memory");
+}
+
+}  // namespace
+
+Engine::Engine(EngineOptions options) : state_(new State{options, DeviceSet(options)}) {}
+Engine::Engine(Engine&&) noexcept = default;
+Engine& Engine::operator=(Engine&&) noexcept = default;
+Engine::~Engine() = default;
+
+Report Engine::run(const Graph& graph, const Request& request, Sink& sink, Control* control) {
+  return timed_call(*state_, control, [&](Invocation& call) {
+    const auto solve = [&](Sink& into) { answer(call, Queries(graph, request), into); };
+    if (!state_->options.result_cache) {
+      solve(sink);
+    } else if (answer_through(state_->answers, graph, request, sink, std::cref(solve))) {
+      ++call.report().telemetry.result_cache_hits;
+      if (control != nullptr) control->queries_done += request.query_count();
+    }
+  });
+}
+
+Answer Engine::run(const Graph& graph, const Request& request, Control* control) {
+  Collector collector;
+  Report report = run(graph, request, collector, control);
+  return std::move(collector).finish(request.output, request.query_count(), std::move(report));
+}
+
+Report Engine::prepare(const Graph& graph, const Request& request) {
+  return timed_call(*state_, nullptr, [&](Invocation& call) {
+    const Queries queries(graph, request);
+    call.decisions().forced = request.overrides;
+    refuse_negative_cycles(queries, state_->options.threads, nullptr);
+    prepare_search(call, queries);
+  });
+}
+
+std::vector<DeviceInfo> devices() {
+  std::vector<DeviceInfo> found = runtime::list_gpus();
+  found.insert(found.begin(), make_cpu_backend(0)->info());
+  return found;
+}
+
+}  // namespace kleene

@@ -1,0 +1,38 @@
+#include "engine/invocation.hpp"
+
+#include <algorithm>
+
+#include "engine/negative_cycles.hpp"
+
+namespace kleene {
+
+Invocation::Invocation(Engine::State& state, Control* control)
+    : engine_(state), control_(control), decisions_(std::make_shared<Decisions>()) {
+  const Device* asked = state.devices.asked();
+  report_.device = (asked != nullptr ? asked : state.devices.cpu())->name();
+}
+
+Device& Invocation::use(const DeviceChoice& choice) {
+  report_.device = choice.device->name();
+  decisions_->device = choice.device->info();
+  decisions_->choice = choice;
+  decisions_->choice.device = nullptr;
+  return *choice.device;
+}
+
+Report Invocation::finish() && {
+  const Telemetry& telemetry = report_.telemetry;
+  const double other_ms = report_.prepare_ms + telemetry.compile_ms + telemetry.upload_ms;
+  report_.solve_ms = std::max(stopwatch_.ms() - other_ms, 0.0);
+  report_.decisions = std::move(decisions_);
+  return std::move(report_);
+}
+
+void answer(Invocation& call, const Queries& queries, Sink& sink) {
+  const Request& request = queries.request();
+  call.decisions().forced = request.overrides;
+  refuse_negative_cycles(queries, call.engine().options.threads, call.control());
+  search(call, queries, harvest_of(request.output), sink);
+}
+
+}  // namespace kleene

@@ -1,0 +1,377 @@
+#include "engine/planning.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/parallel.hpp"
+#include "engine/batch.hpp"
+#include "graph/graph_data.hpp"
+#include "graph/layout_cache.hpp"
+#include "kleene/plan/convergence.hpp"
+#include "kleene/plan/fusion.hpp"
+#include "plan/checked.hpp"
+
+namespace kleene {
+namespace {
+
+/// More queries in a batch would save nothing, and would hold up its sink and its progress.
+constexpr u64 most_batch_queries = 1 << 16;
+/// Less than this is read back as it is sooner than it is compacted.
+constexpr u64 compaction_bytes = 1 << 14;
+/// About what it takes to capture and instantiate a CUDA graph.
+constexpr double capture_ns = 100e3;
+/// The fusion pressure at which a wave fuses the most rounds.
+constexpr double full_wave_pressure = 0.5;
+
+LayoutKey plain_layout(const Queries& queries, const Traversal& traversal) {
+  return {.direction = traversal.direction,
+          .weights = queries.analysis() == Analysis::distances,
+          .codes = traversal.codes};
+}
+
+u32 weight_bytes(const Weights& weights) {
+  return std::visit(
+      []<class Column>(const Column&) -> u32 {
+        if constexpr (std::is_same_v<Column, std::monostate>) {
+          return 0;
+        } else {
+          return sizeof(typename Column::element_type);
+        }
+      },
+      weights);
+}
+
+double latest_pressure(std::span<const DispatchSample> samples, double overhead_ns) {
+  thread_local std::vector<double> pressures;
+  fusion_pressure(samples, {.overhead_ns = overhead_ns}, pressures);
+  return pressures.back();
+}
+
+class Planner {
+ public:
+  Planner(const Queries& queries, const TraversalDemand& demand, const GraphHistory& history,
+          const Lease& lease, u64 budget)
+      : queries_(queries),
+        demand_(demand),
+        traversal_(queries.traversals()[demand.traversal]),
+        graph_(*queries.graph().data()),
+        forced_(queries.request().overrides),
+        history_(history),
+        totals_(history.totals()),
+        lease_(lease),
+        device_(lease.device().info()),
+        figures_(figures_of(device_.kind)),
+        budget_(budget),
+        shared_bytes_(Batch::shared_bytes(queries, traversal_)),
+        plan_{.search = search_of(queries, demand, totals_)} {}
+
+  TraversalPlan plan() && {
+    size_job();
+    choose_shape(forced_.shape);
+    // One query at a time needs the least memory.
+    if (!forced_.shape && plan_.strategy.shape == Shape::lanes && !fits(narrowest(lean_))) {
+      choose_shape(Shape::grid);
+      plan_.strategy.reason = "lanes do not fit the budget";
+    }
+    choose_passes();
+    choose_topologies();
+    fit_memory();
+    limit_batches();
+    return plan_;
+  }
+
+ private:
+  void size_job() {
+    const Search& search = plan_.search;
+    u64 columns = demand_.harvest == Harvest::state_rows ? search.value_count() : graph_.node_count;
+    const bool has_targets = traversal_.targets && demand_.harvest != Harvest::state_rows;
+    if (has_targets) columns = std::min(columns, traversal_.target_bound);
+    const LayoutKey layout = plain_layout(queries_, traversal_);
+    const u64 rounds = default_round_budget(search.value_count());
+    lean_ = {.layout = layout,
+             .node_count = graph_.node_count,
+             .arc_count = search.arc_count,
+             .weight_bytes = layout.weights ? weight_bytes(graph_.edges.weights) : 0,
+             .symmetric = layout_size(graph_, layout).symmetric,
+             .state_count = search.state_count,
+             .column_count = columns,
+             .has_targets = has_targets,
+             .analysis = search.analysis,
+             .harvest = demand_.harvest,
+             .plan = {.round_budget = plan_convergence({.round_budget = rounds}).round_budget,
+                      .ordered = search.ordered}};
+    if (layout.weights && search.profile.mean_weight > 0) {
+      lean_.plan.first_step = search.profile.mean_weight;
+    }
+  }
+
+  void choose_shape(std::optional<Shape> shape) {
+    plan_.strategy =
+        choose_strategy(plan_.search, device_.kind, device_.processors, shape, forced_.topology);
+    plan_.query_ns = plan_.strategy.total_ns / static_cast<double>(demand_.query_count);
+    lean_.plan.shape = plan_.strategy.shape;
+    lean_.plan.values = plan_.strategy.values;
+    lean_.plan.width = plan_.strategy.width;
+    allow(lean_.plan,
+          wanted_topologies() & ~pull_topologies & (forced_.topology ? ~0U : sparse_topologies));
+    recent_ = history_.recent(device_.kind, lean_.plan.shape, lean_.plan.values);
+  }
+
+  unsigned wanted_topologies() const {
+    return forced_.topology ? topology_bit(*forced_.topology) : every_topology;
+  }
+
+  /// Where the shape has none of these, it gets the leanest that it does have.
+  void allow(LaunchPlan& plan, unsigned topologies) const {
+    const unsigned possible = plan_.strategy.topologies;
+    const unsigned sparse = possible & topology_bit(Topology::sparse);
+    plan.rule.allowed = topologies & possible;
+    if (plan.rule.allowed == 0) {
+      plan.rule.allowed = sparse != 0 ? sparse : topology_bit(Topology::hybrid);
+    }
+  }
+
+  NodeOrder better_order() const {
+    return plan_.strategy.order == NodeOrder::user ? NodeOrder::degree : plan_.strategy.order;
+  }
+
+  /// A pass that builds another side of the layout, unless `ready`.
+  PassOffer layout_offer(Pass pass, std::string_view unsuited, u64 min_items, double item_ns,
+                         bool ready) const {
+    PassOffer offer{.pass = pass, .unsuited = unsuited, .min_frontier_items = min_items};
+    if (ready) return offer;
+    const u64 arc_bytes =
+        sizeof(NodeId) + lean_.weight_bytes + (traversal_.codes ? sizeof(u32) : 0);
+    offer.scratch_bytes =
+        graph_bytes(lean_.node_count, sizeof(EdgeIndex), lean_.arc_count, arc_bytes);
+    const auto items = static_cast<double>(lean_.node_count + lean_.arc_count);
+    offer.cost_ns = items * item_ns / thread_count(lease_.device().threads()) +
+                    static_cast<double>(offer.scratch_bytes) * figures_.upload_ns;
+    return offer;
+  }
+
+  void choose_passes() {
+    const auto prepared = [&](NodeOrder order, bool pull) {
+      LayoutKey key = lean_.layout;
+      key.order = order;
+      key.pull = pull;
+      return is_prepared(graph_, key);
+    };
+    const auto unless = [](bool suited, std::string_view why) {
+      return suited ? std::string_view() : why;
+    };
+    const bool reorders = plan_.strategy.order != NodeOrder::user;
+    const bool pulls = plan_.strategy.pulls && (wanted_topologies() & pull_topologies) != 0;
+    const bool reordered = reorders && prepared(plan_.strategy.order, false);
+    const bool transposed = !pulls || lean_.symmetric ||
+                            prepared(reordered ? plan_.strategy.order : NodeOrder::user, true);
+    const bool fuses =
+        recent_.count == 0 || latest_pressure(std::span(recent_.launches).first(recent_.count),
+                                              figures_.launch_ns) >= figures_.stage_pressure;
+    const auto fusion = forced_.passes.empty()
+                            ? forced_.passes.end()
+                            : forced_.passes.find(std::string(name_of(Pass::fusion)));
+    const bool one_launch =
+        fusion != forced_.passes.end()
+            ? fusion->second
+            : fuses && lease_.device().evidence().speedup(Pass::fusion) > no_speedup;
+    const std::array offers{
+        layout_offer(Pass::reorder, unless(reorders, "the graph has neither hubs nor depth"),
+                     layout_figures.reorder_items, layout_figures.reorder_ns, reordered),
+        layout_offer(Pass::transpose, unless(pulls, "this search would not pull"),
+                     layout_figures.transpose_items, layout_figures.transpose_ns, transposed),
+        PassOffer{.pass = Pass::reuse, .mandatory = true},
+        PassOffer{.pass = Pass::fusion,
+                  .unsuited = unless(fuses, "earlier batches put no pressure on launches")},
+        PassOffer{.pass = Pass::replay,
+                  .unsuited = unless(!one_launch, "a fused batch is one launch already"),
+                  .cost_ns = capture_ns},
+        PassOffer{.pass = Pass::compaction, .min_readback_bytes = compaction_bytes}};
+    const bool gpu = device_.kind == DeviceKind::cuda;
+    const bool rows = demand_.harvest == Harvest::rows || demand_.harvest == Harvest::state_rows;
+    const double served = totals_.work_on(device_.kind) / std::max(plan_.query_ns, 1.0);
+    plan_.passes = kleene::choose_passes(
+        std::span(offers).first(gpu ? offers.size() : 2),
+        {.frontier_items = lean_.node_count + lean_.arc_count,
+         .readback_bytes = rows ? lean_.column_count * demand_.query_count * sizeof(u32) : 0,
+         .query_ns = plan_.query_ns,
+         .queries = demand_.long_run ? HUGE_VAL : static_cast<double>(demand_.query_count) + served,
+         .scratch_budget_bytes = host_scratch_bytes()},
+        lease_.device().evidence(), forced_);
+    if (forced_.topology && (wanted_topologies() & pull_topologies) != 0) {
+      plan_.passes[Pass::transpose] = {true, "the forced topology needs it"};
+    }
+    if (gpu) {
+      lean_.plan.replay = plan_.passes[Pass::replay].on;
+      lean_.plan.fuse_stages = plan_.passes[Pass::fusion].on;
+      lean_.plan.compact_rows = plan_.passes[Pass::compaction].on;
+    }
+    full_ = lean_;
+    full_.layout.pull = plan_.passes[Pass::transpose].on;
+    if (plan_.passes[Pass::reorder].on) full_.layout.order = better_order();
+    allow(full_.plan, wanted_topologies() & (full_.layout.pull ? ~0U : ~pull_topologies));
+  }
+
+  void choose_topologies() {
+    const GraphProfile& profile = plan_.search.profile;
+    // Until a batch has run, the estimate stands in for one.
+    plan_.size = full_;
+    const DispatchSample expected{.cost_ns = plan_.strategy.total_ns};
+    const DispatchSample first = round_of(plan_, demand_.query_count, expected);
+    const auto rounds = recent_.count > 0
+                            ? std::span<const DispatchSample>(recent_.rounds).first(recent_.count)
+                            : std::span(&first, 1);
+    // A team that has a query to itself waits for nobody.
+    const double barrier_ns = full_.plan.shape == Shape::block ? 0 : figures_.barrier_ns;
+    const double pressure = latest_pressure(rounds, barrier_ns);
+    plan_.topology = plan_topology(
+        {.sample = {rounds.back().cost_ns, profile.reach_share / std::max(profile.depth, 1.0)},
+         .node_count = plan_.search.value_count(),
+         .edge_count = lean_.arc_count * lean_.state_count,
+         .required_bytes = bytes_of(narrowest(full_)),
+         .budget_bytes = std::max<u64>(budget_, 1),
+         .overhead_ns = barrier_ns,
+         .fusion_pressure = pressure,
+         .grid_barrier = device_.grid_barrier},
+        recent_.topology, figures_.topology);
+
+    const u32 most = figures_.most_fused_rounds;
+    const auto earned = static_cast<u32>(most * pressure / full_wave_pressure);
+    for (JobSize* size : {&lean_, &full_}) {
+      size->plan.rule.thresholds = plan_.topology.rule.thresholds;
+      size->plan.rule.node_count = plan_.topology.rule.node_count;
+      size->plan.fused_rounds =
+          forced_.topology ? most : std::min(std::bit_ceil(std::max(earned, 2U)), most);
+    }
+  }
+
+  void fit_memory() {
+    const JobSize lean = narrowest(lean_);
+    const Footprint sparse = footprint_of(lean);
+    const u64 sparse_bytes = bytes_of(lean);
+    const u64 fixed = sparse_bytes - sparse.scratch;
+    const MemoryPlan least =
+        plan_memory({.topology = forced_.topology.value_or(plan_.topology.topology),
+                     .graph_bytes = sparse.graph,
+                     .frontier_bytes = sparse.frontier_per_query + demand_.most_own_bytes,
+                     .scratch_bytes = std::max(bytes_of(narrowest(full_)), sparse_bytes) - fixed,
+                     .sparse_scratch_bytes = sparse.scratch,
+                     .output_bytes = sparse.output_per_query,
+                     .budget_bytes = budget_});
+    const bool tight =
+        !forced_.topology && plan_.topology.memory_pressure > figures_.topology.tight_memory;
+    JobSize& size = plan_.size;
+    size = least.fell_back ? lean_ : full_;
+    if (!forced_.topology) allow(size.plan, size.plan.rule.allowed & plan_.topology.rule.allowed);
+    if (tight) size.layout.pull = false;
+    if (full_.layout.pull != size.layout.pull) plan_.passes[Pass::transpose] = {false, "no room"};
+    if (full_.layout.order != size.layout.order) plan_.passes[Pass::reorder] = {false, "no room"};
+
+    for (;; size.plan.width = std::max(size.plan.width / 2, plan_.strategy.least_width)) {
+      size.plan.queue_capacity = queue_capacity(plan_.search, figures_, size.plan, budget_);
+      plan_.footprint = footprint_of(size);
+      if (size.plan.width == plan_.strategy.least_width || holds_a_traversal()) break;
+    }
+    plan_.memory = least;
+  }
+
+  bool holds_a_traversal() const {
+    const u64 queries = std::min<u64>(plan_.size.plan.width, demand_.query_count);
+    return bytes_of(plan_.footprint, queries) <= budget_ &&
+           queries * plan_.footprint.output_per_query <= figures_.batch_output_bytes;
+  }
+
+  void limit_batches() {
+    const Footprint& footprint = plan_.footprint;
+    const u64 width = plan_.size.plan.width;
+    const u64 each =
+        footprint.frontier_per_query + footprint.output_per_query + demand_.most_own_bytes;
+    const auto timely = static_cast<u64>(figures_.batch_ns / std::max(plan_.query_ns, 1.0));
+    u64 queries =
+        std::min({std::max({timely, width, figures_.least_batch_queries}),
+                  figures_.batch_output_bytes / std::max<u64>(footprint.output_per_query, 1),
+                  traversal_.lanes_differ ? mask_lanes : most_batch_queries});
+    // Lanes that a batch leaves empty cost as much as full ones.
+    if (plan_.size.plan.shape == Shape::lanes) {
+      const u64 affordable = (budget_ - footprint.graph - footprint.scratch) / each;
+      if (affordable >= width && affordable < demand_.query_count)
+        queries = std::min(queries, affordable);
+      if (queries > width) queries -= queries % width;
+    }
+    plan_.batch_queries = std::max<u64>(queries, 1);
+  }
+
+  JobSize narrowest(JobSize size) const {
+    size.plan.width = plan_.strategy.least_width;
+    size.plan.queue_capacity = queue_capacity(plan_.search, figures_, size.plan, budget_);
+    return size;
+  }
+
+  Footprint footprint_of(const JobSize& size) const {
+    Footprint footprint = lease_.backend().footprint(size);
+    footprint.scratch = checked_sum(footprint.scratch, shared_bytes_);
+    return footprint;
+  }
+
+  u64 bytes_of(const Footprint& footprint, u64 queries) const {
+    const u64 each = checked_sum(footprint.frontier_per_query, footprint.output_per_query,
+                                 demand_.most_own_bytes);
+    return checked_sum(footprint.graph, footprint.scratch, checked_product(queries, each));
+  }
+
+  /// With one query.
+  u64 bytes_of(const JobSize& size) const { return bytes_of(footprint_of(size), 1); }
+  bool fits(const JobSize& size) const { return bytes_of(size) <= budget_; }
+
+  const Queries& queries_;
+  const TraversalDemand& demand_;
+  const Traversal& traversal_;
+  const GraphData& graph_;
+  const Overrides& forced_;
+  const GraphHistory& history_;
+  GraphHistory::Totals totals_;
+  const Lease& lease_;
+  const DeviceInfo& device_;
+  const DeviceFigures& figures_;
+  u64 budget_;
+  u64 shared_bytes_;
+  TraversalPlan plan_;
+  RecentBatches recent_;
+  /// The job with the passes that were chosen, and with none that takes memory.
+  JobSize full_;
+  JobSize lean_;
+};
+
+}  // namespace
+
+Search search_of(const Queries& queries, const TraversalDemand& demand,
+                 const GraphHistory::Totals& history) {
+  const GraphData& graph = *queries.graph().data();
+  const Traversal& traversal = queries.traversals()[demand.traversal];
+  const auto as_double = [](auto weight) { return static_cast<double>(weight); };
+  return {.analysis = queries.analysis(),
+          .query_count = demand.query_count,
+          .profile = profile_of(graph),
+          .arc_count = layout_size(graph, plain_layout(queries, traversal)).arc_count,
+          .state_count = traversal.state_count(),
+          .limits = traversal.limits,
+          .real = queries.real(),
+          .ordered = queries.ordered(),
+          .max_weight = std::visit(as_double, graph.weight_range.max),
+          .least_values = history.least_values};
+}
+
+TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,
+                             const GraphHistory& history, const Lease& lease, u64 budget) {
+  return Planner(queries, demand, history, lease, budget).plan();
+}
+
+DispatchSample round_of(const TraversalPlan& plan, u64 query_count, const DispatchSample& launch) {
+  // By the graph's depth, since a count of rounds would itself depend on how many were fused.
+  const double traversals = std::ceil(static_cast<double>(query_count) / plan.size.plan.width);
+  const double rounds = traversals * std::max(plan.search.profile.depth, 1.0);
+  return {.cost_ns = launch.cost_ns / rounds, .density = launch.density};
+}
+
+}  // namespace kleene

@@ -1,0 +1,50 @@
+// Asks each planner in turn, and makes of their answers the one plan that a back end obeys.
+#pragma once
+
+#include "engine/device.hpp"
+#include "engine/history.hpp"
+#include "engine/pass_choice.hpp"
+#include "engine/queries.hpp"
+#include "kleene/plan/memory.hpp"
+#include "plan/strategy.hpp"
+
+namespace kleene {
+
+/// The queries of a request that take one traversal and are still to be solved.
+struct TraversalDemand {
+  u32 traversal = 0;
+  u64 query_count = 0;
+  /// The most that one of them has of seeds and restrictions.
+  u64 most_own_bytes = 0;
+  Harvest harvest = Harvest::tallies;
+  /// Plans as if such queries would go on for ever.
+  bool long_run = false;
+};
+
+struct TraversalPlan {
+  Search search{};
+  Strategy strategy{};
+  /// Holds the layout and the `LaunchPlan`.
+  JobSize size{};
+  /// With the shared restrictions as part of its scratch.
+  Footprint footprint{};
+  /// For one traversal at the planned width.
+  MemoryPlan memory{};
+  TopologyDecision topology{};
+  PassVerdicts passes{};
+  u64 batch_queries = 1;
+  /// An estimate.
+  double query_ns = 0;
+};
+
+Search search_of(const Queries& queries, const TraversalDemand& demand,
+                 const GraphHistory::Totals& history);
+
+/// Throws a `MemoryError` if even one query in the leanest form does not fit the budget.
+TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,
+                             const GraphHistory& history, const Lease& lease, u64 budget);
+
+/// A typical round of a batch of `query_count` queries that went as `launch` says.
+DispatchSample round_of(const TraversalPlan& plan, u64 query_count, const DispatchSample& launch);
+
+}  // namespace kleene

@@ -1,0 +1,60 @@
+#include "engine/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace kleene {
+namespace {
+
+/// Holds every 64-bit integer and every double exactly.
+using Exact = long double;
+static_assert(std::numeric_limits<Exact>::digits >= 64);
+
+}  // namespace
+
+i64 limit_key(const std::optional<Number>& limit, bool real) {
+  if (!limit) return real ? RealDistances::ceiling : integer_weight_bound;
+  const Exact exact = std::visit([](auto value) { return static_cast<Exact>(value); }, *limit);
+  if (!real) {
+    constexpr auto bound = static_cast<Exact>(integer_weight_bound);
+    return static_cast<i64>(std::clamp(std::floor(exact), -bound, bound));
+  }
+  // Adding zero turns -0 into +0, which is what a source holds.
+  const double nearest = static_cast<double>(exact) + 0.0;
+  return std::min(key_of_real(nearest) - (nearest > exact ? 1 : 0), RealDistances::ceiling);
+}
+
+bool saturated(const Tally& tally, const LaunchPlan& plan) {
+  switch (plan.values) {
+    case ValueKind::narrow16:
+      return tally.max >= NarrowDistances<u16, u32>::ceiling;
+    case ValueKind::narrow32:
+      return tally.max >= NarrowDistances<u32, u32>::ceiling;
+    case ValueKind::wide:
+      return tally.magnitude >= WideDistances<i64>::ceiling;
+    case ValueKind::bit:
+    case ValueKind::real:
+      break;
+  }
+  return false;
+}
+
+std::optional<Summary> summary_of(const Tally& tally, Analysis analysis, bool real) {
+  if (real && tally.reached == 0) return Summary{0, 0.0, 0.0};
+  if (analysis == Analysis::reach || tally.reached == 0) return Summary{.reached = tally.reached};
+  const __int128_t low = tally.limbs[0];
+  const __int128_t middle = tally.limbs[1];
+  const __int128_t high = tally.limbs[2];
+  if (real) {
+    // Exact up to the one rounding of the conversion.
+    const auto fixed = static_cast<double>((high << 62) + (middle << 31) + low);
+    const double sum = fixed * 0x1p-93 * real_scale(bits_as<double>(tally.magnitude));
+    return Summary{tally.reached, sum, real_of_key(tally.max)};
+  }
+  i64 sum = 0;
+  if (__builtin_add_overflow(middle << 32, low, &sum)) return std::nullopt;
+  return Summary{tally.reached, sum, tally.max};
+}
+
+}  // namespace kleene

@@ -1,0 +1,21 @@
+// Between the numbers that users see and the keys and tallies of a back end.
+#pragma once
+
+#include <optional>
+
+#include "kleene/result.hpp"
+#include "plan/launch_plan.hpp"
+#include "portable/tally.hpp"
+
+namespace kleene {
+
+/// The largest key whose value is within the limit. It is negative if, and only if, the limit is.
+i64 limit_key(const std::optional<Number>& limit, bool real);
+
+/// Whether some value stuck at the end of the range of `plan.values`, and so is not exact.
+bool saturated(const Tally& tally, const LaunchPlan& plan);
+
+/// Nothing if the sum of integers does not fit 64 bits.
+std::optional<Summary> summary_of(const Tally& tally, Analysis analysis, bool real);
+
+}  // namespace kleene

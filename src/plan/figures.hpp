@@ -1,0 +1,154 @@
+// What the planners believe about each kind of device. No figure changes an answer.
+#pragma once
+
+#include <array>
+
+#include "kleene/device.hpp"
+#include "kleene/plan/names.hpp"
+#include "kleene/plan/topology.hpp"
+#include "portable/types.hpp"
+
+namespace kleene {
+
+/// A figure for searches that keep a bit for each node, and for those that keep a value.
+template <class T>
+struct BitsOrValues {
+  T bits;
+  T values;
+
+  constexpr T of(bool use_bits) const { return use_bits ? bits : values; }
+};
+
+struct DeviceFigures {
+  /// A graph is deep from this many rounds, and skewed from this `GraphProfile::skew`.
+  double deep_rounds;
+  double hub_skew;
+  /// Below this many arcs, one team is faster than any number that must wait for each other.
+  u64 one_team_arcs;
+  /// A shallow graph takes lanes from this many queries; one that fits the cache, from fewer.
+  BitsOrValues<u64> lane_queries;
+  u64 cached_arcs;
+  u64 cached_lane_queries;
+  /// A deep graph takes a block for each query from this many.
+  u64 block_queries;
+  u32 blocks_per_processor;
+  /// The bytes of a node's row of lanes: powers of two.
+  u32 least_row_bytes;
+  BitsOrValues<u32> row_bytes;
+  /// The topologies that the lanes shape has.
+  unsigned lane_topologies;
+  /// Queues hold this share of the nodes in the grid and lanes shapes, and this many in a block.
+  double queue_share;
+  u32 block_queue;
+  /// Hops over a deep graph are stored as levels, so that the grid can fuse rounds.
+  bool fuse_deep_hops;
+  u32 most_fused_rounds;
+  /// Seeding and reduction are fused into the search from this fusion pressure.
+  double stage_pressure;
+  TopologyPolicy topology;
+  /// A batch aims to stay under this time and this output, and never has fewer queries for that.
+  double batch_ns;
+  u64 batch_output_bytes;
+  u64 least_batch_queries;
+
+  /// What one processor takes for each node and arc of one query, with every pass on.
+  BitsOrValues<double> grid_ns;
+  BitsOrValues<double> lane_ns;
+  BitsOrValues<double> deep_ns;
+  double barrier_ns;
+  double launch_ns;
+  /// Bringing one byte of a graph to the device.
+  double upload_ns;
+  /// The speedup of each `Pass` in basis points, until `Engine::tune` has measured it; 0 for none.
+  std::array<u64, pass_names.size()> speedups;
+};
+
+inline constexpr DeviceFigures cpu_figures{
+    .deep_rounds = 48,
+    .hub_skew = 4,
+    .one_team_arcs = 0,
+    .lane_queries = {.bits = 16, .values = 8},
+    .cached_arcs = 1 << 16,
+    .cached_lane_queries = 8,
+    .block_queries = 2,
+    .blocks_per_processor = 1,
+    .least_row_bytes = 16,
+    .row_bytes = {.bits = 64, .values = 64},
+    .lane_topologies = every_topology,
+    .queue_share = 0.125,
+    .block_queue = 1 << 20,
+    .fuse_deep_hops = false,
+    .most_fused_rounds = 16,
+    .stage_pressure = 0,
+    .topology = {},
+    .batch_ns = 0.5e9,
+    .batch_output_bytes = u64{256} << 20,
+    .least_batch_queries = 16,
+    .grid_ns = {.bits = 0.5, .values = 6},
+    .lane_ns = {.bits = 0.025, .values = 2},
+    .deep_ns = {.bits = 3, .values = 10},
+    .barrier_ns = 500,
+    .launch_ns = 1000,
+    .upload_ns = 0,
+    // replay, fusion, compaction, reuse, reorder, transpose, collapse
+    .speedups = {0, 0, 0, 0, 15000, 50000, 100000},
+};
+
+/// Of an H100.
+inline constexpr DeviceFigures cuda_figures{
+    .deep_rounds = 64,
+    .hub_skew = 4,
+    .one_team_arcs = 30'000,
+    .lane_queries = {.bits = 24, .values = 12},
+    .cached_arcs = 1 << 21,
+    .cached_lane_queries = 4,
+    .block_queries = 17,
+    .blocks_per_processor = 4,
+    .least_row_bytes = 16,
+    .row_bytes = {.bits = 128, .values = 128},
+    .lane_topologies = topology_bit(Topology::hybrid) | pull_topologies,
+    .queue_share = 0.125,
+    .block_queue = 1 << 16,
+    .fuse_deep_hops = true,
+    .most_fused_rounds = 16,
+    .stage_pressure = 0.272,
+    .topology = {},
+    .batch_ns = 2e9,
+    .batch_output_bytes = u64{16} << 30,
+    .least_batch_queries = 1024,
+    .grid_ns = {.bits = 0.25, .values = 4},
+    .lane_ns = {.bits = 0.025, .values = 1.2},
+    .deep_ns = {.bits = 3.7, .values = 16},
+    .barrier_ns = 1100,
+    .launch_ns = 9600,
+    .upload_ns = 0.1,
+    // replay, fusion, compaction, reuse, reorder, transpose, collapse
+    .speedups = {10900, 15000, 20000, 1000000, 15000, 50000, 100000},
+};
+
+constexpr const DeviceFigures& figures_of(DeviceKind kind) {
+  return kind == DeviceKind::cpu ? cpu_figures : cuda_figures;
+}
+
+/// What comes before the first launch on a GPU.
+struct StartFigures {
+  double context_ns = 245e6;
+  double cold_compile_ns = 1.5e9;
+  double warm_compile_ns = 20e6;
+  /// Assumed until the driver has started and can be asked.
+  unsigned processors = 100;
+};
+inline constexpr StartFigures start_figures;
+
+/// What it takes to prepare a layout, on the host whatever the device.
+struct LayoutFigures {
+  /// For each node and arc, on one thread.
+  double transpose_ns = 8;
+  double reorder_ns = 20;
+  /// Smaller graphs gain nothing: a push is as quick, and any order fits the cache.
+  u64 transpose_items = 1 << 11;
+  u64 reorder_items = 1 << 18;
+};
+inline constexpr LayoutFigures layout_figures;
+
+}  // namespace kleene

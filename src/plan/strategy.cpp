@@ -1,0 +1,147 @@
+#include "plan/strategy.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace kleene {
+namespace {
+
+constexpr unsigned wave = topology_bit(Topology::fused_wave);
+
+class Chooser {
+ public:
+  Chooser(const Search& search, DeviceKind device, unsigned processors,
+          std::optional<Topology> topology)
+      : search_(search),
+        figures_(figures_of(device)),
+        processors_(std::max(processors, 1U)),
+        topology_(topology),
+        deep_(search.profile.depth >= figures_.deep_rounds),
+        bits_(search.analysis != Analysis::distances),
+        counts_rounds_(search.analysis == Analysis::hops || (bits_ && search.limits)) {}
+
+  Strategy choose(std::optional<Shape> forced) const {
+    Strategy strategy = forced ? Strategy{.shape = *forced, .reason = "forced"} : shape();
+    const bool lanes = strategy.shape == Shape::lanes;
+    strategy.topologies = lanes ? figures_.lane_topologies : every_topology;
+    strategy.values = bits_ ? levels(strategy) : distances(strategy.shape);
+    const bool bit = strategy.values == ValueKind::bit;
+    // A bit says nothing of when it was set, so its rounds must stay in step across teams.
+    if (bit && counts_rounds_ && strategy.shape != Shape::block) strategy.topologies &= ~wave;
+    set_width(strategy);
+    strategy.order = order();
+    // An ordered search of one query's values only ever touches a narrow window of them.
+    strategy.pulls = lanes || (bit && !deep_);
+    strategy.total_ns = estimate(strategy);
+    return strategy;
+  }
+
+ private:
+  Strategy shape() const {
+    const u64 queries = search_.query_count;
+    if (search_.arc_count < figures_.one_team_arcs) {
+      return {.shape = Shape::block, .reason = "the graph is too small to share a query out"};
+    }
+    if (deep_) {
+      if (queries < figures_.block_queries) return {.reason = "few queries on a deep graph"};
+      return {.shape = Shape::block, .reason = "many queries on a deep graph, with thin frontiers"};
+    }
+    const bool cached = search_.arc_count <= figures_.cached_arcs;
+    if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_))) {
+      return {.reason = "too few queries to fill lanes"};
+    }
+    if (topology_ && (figures_.lane_topologies & topology_bit(*topology_)) == 0) {
+      return {.reason = "lanes lack the forced topology"};
+    }
+    return {.shape = Shape::lanes, .reason = "many queries on a shallow graph, sharing each edge"};
+  }
+
+  ValueKind levels(const Strategy& strategy) const {
+    const bool wants_wave = topology_
+                                ? topology_ == Topology::fused_wave
+                                : deep_ && figures_.fuse_deep_hops && strategy.shape == Shape::grid;
+    const bool stored = counts_rounds_ && wants_wave && (strategy.topologies & wave) != 0;
+    return stored ? ValueKind::narrow32 : ValueKind::bit;
+  }
+
+  /// The narrowest kind that is likely to hold. A wrong guess costs one batch, solved again.
+  ValueKind distances(Shape shape) const {
+    if (search_.real) return ValueKind::real;
+    const double likely_max = 2 * (search_.profile.depth + 1) * search_.max_weight;
+    ValueKind kind = ValueKind::wide;
+    if (search_.ordered && likely_max < 0x1p32) kind = ValueKind::narrow32;
+    if (search_.ordered && likely_max < 0x1p16 && shape == Shape::lanes) kind = ValueKind::narrow16;
+    return std::max(kind, search_.least_values);
+  }
+
+  static u32 lanes_in(u32 row_bytes, ValueKind values) {
+    if (values == ValueKind::bit) return row_bytes * 8;
+    if (values == ValueKind::narrow16) return row_bytes / 2;
+    return row_bytes / (values == ValueKind::narrow32 ? 4 : 8);
+  }
+
+  u32 widest(const Strategy& strategy) const {
+    if (strategy.shape == Shape::grid) return 1;
+    if (strategy.shape == Shape::block) return processors_ * figures_.blocks_per_processor;
+    return lanes_in(figures_.row_bytes.of(strategy.values == ValueKind::bit), strategy.values);
+  }
+
+  void set_width(Strategy& strategy) const {
+    strategy.width = static_cast<u32>(std::clamp<u64>(search_.query_count, 1, widest(strategy)));
+    if (strategy.shape != Shape::lanes) return;
+    strategy.least_width = lanes_in(figures_.least_row_bytes, strategy.values);
+    strategy.width = std::max(std::bit_ceil(strategy.width), strategy.least_width);
+  }
+
+  NodeOrder order() const {
+    if (deep_) return NodeOrder::locality;
+    return search_.profile.skew >= figures_.hub_skew ? NodeOrder::degree : NodeOrder::user;
+  }
+
+  double estimate(const Strategy& strategy) const {
+    const GraphProfile& profile = search_.profile;
+    const double items =
+        (profile.node_count + static_cast<double>(search_.arc_count) * profile.reach_share) *
+        search_.state_count / processors_;
+    const auto queries = static_cast<double>(search_.query_count);
+    const double barriers_ns = profile.depth * figures_.barrier_ns;
+    const double item_ns = (deep_ ? figures_.deep_ns : figures_.grid_ns).of(bits_);
+    if (strategy.shape == Shape::grid) return queries * (items * item_ns + barriers_ns);
+    // Idle lanes and processors cost nearly as much as busy ones.
+    const double paid = std::max(queries, widest(strategy) / 4.0);
+    if (strategy.shape == Shape::block) return paid * items * item_ns;
+    return paid * (items * figures_.lane_ns.of(bits_) + barriers_ns / widest(strategy));
+  }
+
+  const Search& search_;
+  const DeviceFigures& figures_;
+  unsigned processors_;
+  std::optional<Topology> topology_;
+  bool deep_;
+  /// One bit for each node can hold the answer.
+  bool bits_;
+  /// The answer depends on the round in which a node is reached.
+  bool counts_rounds_;
+};
+
+}  // namespace
+
+Strategy choose_strategy(const Search& search, DeviceKind device, unsigned processors,
+                         std::optional<Shape> shape, std::optional<Topology> topology) {
+  return Chooser(search, device, processors, topology).choose(shape);
+}
+
+u32 queue_capacity(const Search& search, const DeviceFigures& figures, const LaunchPlan& plan,
+                   u64 budget_bytes) {
+  constexpr u64 least = 32;
+  constexpr u64 small_graph = 1 << 14;
+  constexpr u64 budget_per_slot = 512;
+  const bool block = plan.shape == Shape::block;
+  const auto share =
+      static_cast<u64>(static_cast<double>(search.value_count()) * figures.queue_share);
+  const u64 wanted = block ? figures.block_queue : std::max(share, small_graph);
+  const u64 affordable = budget_bytes / budget_per_slot / (block ? plan.width : 1);
+  return static_cast<u32>(std::max(std::min({wanted, affordable, search.value_count()}), least));
+}
+
+}  // namespace kleene

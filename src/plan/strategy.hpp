@@ -1,0 +1,55 @@
+// The shape, values, width and node order that suit a search on a device.
+#pragma once
+
+#include <string_view>
+
+#include "graph/layout.hpp"
+#include "graph/profile.hpp"
+#include "plan/figures.hpp"
+#include "plan/launch_plan.hpp"
+
+namespace kleene {
+
+/// Like queries over one graph.
+struct Search {
+  Analysis analysis = Analysis::reach;
+  u64 query_count = 1;
+  GraphProfile profile{};
+  EdgeIndex arc_count = 0;
+  u32 state_count = 1;
+  bool limits = false;
+  bool real = false;
+  bool ordered = true;
+  double max_weight = 1;
+  /// Narrower distances have overflowed on this graph.
+  ValueKind least_values = ValueKind::narrow16;
+
+  u64 value_count() const { return u64{profile.node_count} * state_count; }
+};
+
+struct Strategy {
+  Shape shape = Shape::grid;
+  /// A fixed phrase.
+  std::string_view reason{};
+  ValueKind values = ValueKind::bit;
+  /// The best width, and the least that memory may cut it to.
+  u32 width = 1;
+  u32 least_width = 1;
+  /// The topologies that this shape has for these values.
+  unsigned topologies = every_topology;
+  /// What the passes would bring, if they are taken.
+  NodeOrder order = NodeOrder::user;
+  bool pulls = false;
+  /// An estimate for all the queries, with the graph resident and every pass on.
+  double total_ns = 0;
+};
+
+/// A forced shape is obeyed; a forced topology leads to a shape and values that have it.
+Strategy choose_strategy(const Search& search, DeviceKind device, unsigned processors,
+                         std::optional<Shape> shape, std::optional<Topology> topology);
+
+/// Of one team's frontier queue. Queues stay a small part of the budget.
+u32 queue_capacity(const Search& search, const DeviceFigures& figures, const LaunchPlan& plan,
+                   u64 budget_bytes);
+
+}  // namespace kleene
