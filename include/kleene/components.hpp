@@ -9,7 +9,7 @@ namespace kleene {
 
 enum class Connectivity {
   weak,    ///< nodes joined by edges, whichever way they point
-  strong,  ///< nodes that all reach each other; always found on the host
+  strong,  ///< nodes that all reach each other
 };
 
 struct ComponentsRequest {

@@ -1,8 +1,5 @@
 #include "kleene/engine.hpp"
 
-#include <new>
-
-#include "core/cancel.hpp"
 #include "engine/answer_cache.hpp"
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
@@ -10,19 +7,6 @@
 #include "runtime/devices.hpp"
 
 namespace kleene {
-namespace {
-
-template <class Work>
-Report timed_call(Engine::State& state, Control* control, Work work) try {
-  throw_if_cancelled(control);
-  Invocation call(state, control);
-  work(call);
-  return std::move(call).finish();
-} catch (const std::bad_alloc&) {
-  throw MemoryError("out of host memory");
-}
-
-}  // namespace
 
 Engine::Engine(EngineOptions options) : state_(new State{options, DeviceSet(options)}) {}
 Engine::Engine(Engine&&) noexcept = default;

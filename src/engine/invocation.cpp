@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/negative_cycles.hpp"
-
 namespace kleene {
 
 Invocation::Invocation(Engine::State& state, Control* control)
@@ -26,13 +24,6 @@ Report Invocation::finish() && {
   report_.solve_ms = std::max(stopwatch_.ms() - other_ms, 0.0);
   report_.decisions = std::move(decisions_);
   return std::move(report_);
-}
-
-void answer(Invocation& call, const Queries& queries, Sink& sink) {
-  const Request& request = queries.request();
-  call.decisions().forced = request.overrides;
-  refuse_negative_cycles(queries, call.engine().options.threads, call.control());
-  search(call, queries, harvest_of(request.output), sink);
 }
 
 }  // namespace kleene

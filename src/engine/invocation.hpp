@@ -1,6 +1,9 @@
 // The inside of an `Engine`, for the analyses that are built on it.
 #pragma once
 
+#include <new>
+
+#include "core/cancel.hpp"
 #include "engine/decisions.hpp"
 #include "engine/device_set.hpp"
 #include "engine/queries.hpp"
@@ -39,7 +42,17 @@ class Invocation {
   std::shared_ptr<Decisions> decisions_;
 };
 
-/// Answers a request in the best way there is, the result cache aside.
+template <class Work>
+Report timed_call(Engine::State& state, Control* control, Work work) try {
+  throw_if_cancelled(control);
+  Invocation call(state, control);
+  work(call);
+  return std::move(call).finish();
+} catch (const std::bad_alloc&) {
+  throw MemoryError("out of host memory");
+}
+
+/// Answers a request in the best way there is, the result cache aside. See `analysis/`.
 void answer(Invocation& call, const Queries& queries, Sink& sink);
 
 /// Answers a request by searching. `harvest` is `harvest_of` its output, or `state_rows`; the

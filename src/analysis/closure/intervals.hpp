@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/closure/dag.hpp"
+
+namespace kleene {
+
+/// For each node, the sum of the weights of all it reaches, itself included; they sum to less than
+/// 2^32. Gives up rather than take more than linear time, or more than `bytes` for its intervals.
+std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
+                                                          std::span<const u32> weights, u64 bytes,
+                                                          const Control* control);
+
+}  // namespace kleene

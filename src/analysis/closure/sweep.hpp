@@ -1,0 +1,78 @@
+// One pass over an acyclic graph, in order, carries a row of bits to everything its seeds reach.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "analysis/closure/dag.hpp"
+#include "backend/cpu/bit_row.hpp"
+
+namespace kleene {
+
+/// A set of numbers that is emptied from the least up, in time that follows its size.
+class RisingSet {
+ public:
+  explicit RisingSet(NodeId bound) : words_(bound / 64 + 1), used_words_(bound / 4096 + 1) {}
+
+  void insert(NodeId number) {
+    words_[number / 64] |= u64{1} << number % 64;
+    used_words_[number / 4096] |= u64{1} << number / 64 % 64;
+  }
+
+  /// `visit` may insert numbers above the one it is given.
+  template <class Visit>
+  void drain(Visit visit) {
+    for (std::size_t group = 0; group < used_words_.size(); ++group) {
+      for (u64& used = used_words_[group]; used != 0; used &= used - 1) {
+        const std::size_t at = group * 64 + lowest(used);
+        for (u64& word = words_[at]; word != 0; word &= word - 1) {
+          visit(static_cast<NodeId>(at * 64 + lowest(word)));
+        }
+      }
+    }
+  }
+
+ private:
+  static std::size_t lowest(u64 word) { return static_cast<std::size_t>(std::countr_zero(word)); }
+
+  std::vector<u64> words_;
+  std::vector<u64> used_words_;
+};
+
+inline constexpr u32 sweep_lanes = 256;
+
+using SweepRow = cpu::BitRow<sweep_lanes / 64>;
+
+/// Touches only the nodes that some lane reaches.
+class Sweep {
+ public:
+  explicit Sweep(const Dag& dag) : dag_(dag), rows_(dag.size()), pending_(dag.size()) {}
+
+  void seed(NodeId node, u32 lane) {
+    rows_[node].set(lane);
+    pending_.insert(node);
+  }
+
+  /// Calls `visit(node, row)` once for each node reached, which leaves `row(node)` to be cleared.
+  template <class Visit>
+  void run(Visit visit) {
+    pending_.drain([&](NodeId node) {
+      const SweepRow row = rows_[node];
+      for (const NodeId next : dag_.after(node)) {
+        rows_[next] = rows_[next] | row;
+        pending_.insert(next);
+      }
+      visit(node, row);
+    });
+  }
+
+  const SweepRow& row(NodeId node) const { return rows_[node]; }
+  void clear(NodeId node) { rows_[node] = {}; }
+
+ private:
+  const Dag& dag_;
+  std::vector<SweepRow> rows_;
+  RisingSet pending_;
+};
+
+}  // namespace kleene

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/adjacency.hpp"
+
+namespace kleene {
+
+/// Sorts pairs into rows, keeping their order. `list(add)` is called twice, and must each time call
+/// `add(row, item)` for the same pairs.
+template <class List>
+Adjacency group_pairs(NodeId row_count, List list) {
+  // Row `r` is counted two places on, so that filling it leaves its end at `r + 1`.
+  const auto offsets = Array<EdgeIndex>::uninitialised(std::size_t{row_count} + 2);
+  std::ranges::fill(offsets, 0);
+  list([&](NodeId row, NodeId) { ++offsets[row + 2]; });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  const auto items = Array<NodeId>::uninitialised(offsets.back());
+  list([&](NodeId row, NodeId item) { items[offsets[row + 1]++] = item; });
+  return {Array<const EdgeIndex>(offsets.first(row_count + 1), offsets.owner()), items, {}, {}};
+}
+
+inline std::span<const NodeId> row_of(const Adjacency& rows, NodeId row) {
+  return {rows.neighbours.data() + rows.offsets[row], rows.offsets[row + 1] - rows.offsets[row]};
+}
+
+}  // namespace kleene

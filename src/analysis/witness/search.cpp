@@ -1,0 +1,206 @@
+// An arc is tight if it adds exactly its weight to the converged distance, so the best paths are
+// the walks over tight arcs, and a breadth-first search finds those with the fewest edges.
+//
+// The search runs from both ends, and always grows the side that has cost less. The forward side is
+// shared by all targets of a query, so a few targets cost little, and all of them one pass.
+//
+// A witness is then read from its target backwards, each time over the lowest input row that comes
+// from the level before. All states in which that row can be walked are carried along, so the
+// witness does not depend on the form of the automaton.
+#include "analysis/witness/search.hpp"
+
+#include <cstdlib>
+
+#include "graph/columns.hpp"
+#include "kleene/error.hpp"
+#include "language/nfa.hpp"
+#include "portable/programs.hpp"
+
+namespace kleene {
+namespace {
+
+/// No sum of weights has this key.
+constexpr i64 no_key = 0x7fff'ffff'ffff'ffff;
+
+template <class T>
+Array<T> zeroed(std::size_t count) {
+  const std::shared_ptr<void> memory(std::calloc(count, sizeof(T)), std::free);
+  if (!memory) throw MemoryError("out of host memory for witnesses");
+  return {{static_cast<T*>(memory.get()), count}, memory};
+}
+
+}  // namespace
+
+void WitnessSearch::reset(u32 state_count) {
+  forget_target();
+  for (const Vertex vertex : forward_.visited) marks(vertex).level = 0;
+  for (const Step& step : steps_) marks(step.to).step = 0;
+  for (const NodeId vertex : keyed_) keys_[vertex] = 0;
+  forward_.visited.clear();
+  forward_.last_layer = forward_.cost = backward_.cost = 0;
+  steps_.clear();
+  keyed_.clear();
+  if (state_count > state_capacity_) {
+    marks_ = zeroed<Marks>(std::size_t{state_count} * graph_.node_count);
+    keys_ = zeroed<i64>(marks_.size());
+    state_capacity_ = state_count;
+  }
+}
+
+void WitnessSearch::forget_target() {
+  for (const Vertex vertex : lent_) marks(vertex).level = 0;
+  for (const Vertex vertex : backward_.visited) marks(vertex).depth = 0;
+  lent_.clear();
+  backward_.visited.clear();
+  backward_.last_layer = 0;
+}
+
+void WitnessSearch::begin(std::size_t query, std::span<const NodeId> targets,
+                          const StateValues& values) {
+  const Traversal& traversal = queries_.traversals()[queries_.traversal_of(query)];
+  reset(traversal.state_count());
+  direction_ = traversal.direction;
+  automaton_ = traversal.automaton ? &*traversal.automaton : nullptr;
+  barriers_.use(queries_, query);
+  keyed_ = values.vertices;
+  for (std::size_t at = 0; at < keyed_.size(); ++at) keys_[keyed_[at]] = values.keys[at] ^ no_key;
+
+  for (const NodeId seed : queries_.seeds(query)) {
+    for_each_state(automaton_ != nullptr ? automaton_->start_states : 1, [&](u32 state) {
+      // A negative path may lead to a seed, and then no best path starts there.
+      const Vertex start{seed, state};
+      const bool at_zero = !weighted_ || keys_[place(start)] == no_key;
+      if (at_zero && marks(start).level == 0) add<true>(start, 1);
+    });
+  }
+  // The arcs into the targets will be read in any case.
+  for (const NodeId target : targets) {
+    backward_.cost += 1 + edges_.degree(target, direction_, false);
+  }
+}
+
+bool WitnessSearch::is_tight(Vertex tail, Vertex head, EdgeIndex edge) const {
+  const i64 before = keys_[place(tail)] ^ no_key;
+  const i64 after = keys_[place(head)] ^ no_key;
+  if (before == no_key || after == no_key) return false;
+  bool tight = false;
+  visit_weights(graph_.edges.weights, [&]<class Weight>(const Array<const Weight>& weights) {
+    using Program =
+        std::conditional_t<std::is_floating_point_v<Weight>, RealDistances, WideDistances<Weight>>;
+    tight = Program::extend(before, weights[edge]) == after;
+  });
+  return tight;
+}
+
+/// Calls `visit(other, edge, code)` for each open and tight arc whose other vertex is `wanted`.
+template <bool Leaving, class Wanted, class Visit>
+void WitnessSearch::for_each_arc(Vertex vertex, Wanted wanted, Visit visit) {
+  const auto& codes = graph_.edges.codes;
+  const bool barred = !barriers_.empty();
+  const auto try_arc = [&](NodeId node, EdgeIndex edge, bool backward) {
+    const auto code = [&] { return (codes.empty() ? 0 : codes[edge]) + arc_code(0, backward); };
+    const auto try_state = [&](u32 state) {
+      const Vertex other{node, state};
+      if (!wanted(marks(other))) return;
+      const Vertex tail = Leaving ? vertex : other;
+      const Vertex head = Leaving ? other : vertex;
+      if (weighted_ && !is_tight(tail, head, edge)) return;
+      if (!barred || barriers_.admit(tail.node, head.node, code())) visit(other, edge, code());
+    };
+    if (automaton_ == nullptr) return try_state(0);
+    const auto& moves = Leaving ? automaton_->moves : automaton_->moves_back;
+    for_each_state(moves[vertex.state * automaton_->class_count + automaton_->classes[code()]],
+                   try_state);
+  };
+  edges_.for_each(vertex.node, direction_, Leaving, try_arc);
+}
+
+template <bool Leaving>
+void WitnessSearch::add(Vertex vertex, u32 distance) {
+  Side& side = Leaving ? forward_ : backward_;
+  (Leaving ? marks(vertex).level : marks(vertex).depth) = distance;
+  side.visited.push_back(vertex);
+  side.cost += 1 + edges_.degree(vertex.node, direction_, Leaving);
+}
+
+/// Adds a whole layer to one side, and says whether it touches the other.
+template <bool Leaving>
+bool WitnessSearch::grow() {
+  constexpr u32 Marks::*own = Leaving ? &Marks::level : &Marks::depth;
+  constexpr u32 Marks::*opposite = Leaving ? &Marks::depth : &Marks::level;
+  Side& side = Leaving ? forward_ : backward_;
+  const std::size_t end = side.visited.size();
+  if (side.last_layer == end) throw Error("a reported node has no witness");
+  const u32 distance = marks(side.visited.back()).*own + 1;
+  bool met = false;
+  for (; side.last_layer < end; ++side.last_layer) {
+    for_each_arc<Leaving>(
+        side.visited[side.last_layer], [](const Marks& other) { return other.*own == 0; },
+        [&](Vertex other, EdgeIndex, u32) {
+          add<Leaving>(other, distance);
+          met = met || marks(other).*opposite != 0;
+        });
+  }
+  return met;
+}
+
+/// Gives a level to every vertex on a shortest walk to `goal`.
+void WitnessSearch::meet(Vertex goal) {
+  add<false>(goal, 1);
+  while (!(forward_.cost <= backward_.cost ? grow<true>() : grow<false>())) {
+  }
+  // The sides first touch in their last layers.
+  const u32 sum = marks(forward_.visited.back()).level + marks(backward_.visited.back()).depth;
+  for (std::size_t at = backward_.last_layer; at-- > 0;) {
+    const Vertex vertex = backward_.visited[at];
+    const u32 level = sum - marks(vertex).depth;
+    if (!enters_from(vertex, level - 1)) continue;
+    marks(vertex).level = level;
+    lent_.push_back(vertex);
+  }
+}
+
+bool WitnessSearch::enters_from(Vertex vertex, u32 level) {
+  bool found = false;
+  for_each_arc<false>(
+      vertex, [&](const Marks& other) { return !found && other.level == level; },
+      [&](Vertex, EdgeIndex, u32) { found = true; });
+  return found;
+}
+
+/// Remembered, or every path through a hub would read all its arcs.
+WitnessSearch::Step WitnessSearch::step_into(Vertex vertex) {
+  Marks& own = marks(vertex);
+  if (own.step != 0) return steps_[own.step - 1];
+  Step best{vertex};
+  for_each_arc<false>(
+      vertex, [&](const Marks& other) { return other.level == own.level - 1; },
+      [&](Vertex other, EdgeIndex edge, u32 code) {
+        best.offer({vertex, other.node, code / 2, graph_.input_row(edge), u64{1} << other.state});
+      });
+  steps_.push_back(best);
+  own.step = static_cast<u32>(steps_.size());
+  return best;
+}
+
+Witness WitnessSearch::path_to(NodeId target) {
+  const Vertex goal{target, 0};
+  forget_target();
+  if (marks(goal).level == 0) meet(goal);
+
+  const std::size_t length = marks(goal).level - 1;
+  Witness path{std::vector<NodeId>(length + 1, target), std::vector<EdgeIndex>(length),
+               std::vector<LabelId>(graph_.labels.size() == 0 ? 0 : length)};
+  u64 states = 1;
+  for (std::size_t at = length; at-- > 0;) {
+    Step best{};
+    for_each_state(states, [&](u32 state) { best.offer(step_into({path.nodes[at + 1], state})); });
+    path.nodes[at] = best.from;
+    path.edges[at] = best.row;
+    if (!path.labels.empty()) path.labels[at] = best.label;
+    states = best.from_states;
+  }
+  return path;
+}
+
+}  // namespace kleene

@@ -1,0 +1,221 @@
+// Rows are held until there are enough to trace several queries at once. Hops need nothing more
+// from the device. Distances are solved once more, for just the queries that have rows and no
+// farther than their farthest, to learn which arcs are tight.
+#include "analysis/witness/witnesses.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "analysis/closure/pass.hpp"
+#include "analysis/witness/search.hpp"
+#include "core/cancel.hpp"
+#include "core/parallel.hpp"
+#include "portable/programs.hpp"
+
+namespace kleene {
+namespace {
+
+/// What is held at once, beyond the rows and values of one query.
+constexpr std::size_t most_rows = 1U << 16;
+constexpr std::size_t most_values = 1U << 23;
+constexpr u64 most_path_bytes = u64{32} << 20;
+
+template <class T>
+void append(std::vector<T>& items, std::span<const T> more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+template <class T>
+std::span<const T> slice(const std::vector<T>& column, std::size_t first, std::size_t count) {
+  return column.empty() ? std::span<const T>() : std::span(column).subspan(first, count);
+}
+
+class RowsFunction : public Sink {
+ public:
+  explicit RowsFunction(std::function<void(const Rows&)> take) : take_(std::move(take)) {}
+  void rows(const Rows& rows) override { take_(rows); }
+  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
+  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
+  void count(std::uint64_t /*rows*/) override {}
+
+ private:
+  std::function<void(const Rows&)> take_;
+};
+
+/// A query that has rows.
+struct Entry {
+  std::size_t query = 0;
+  std::size_t first_row = 0;
+  std::size_t row_count = 0;
+  StateValues values{};
+  std::vector<Witness> paths{};
+};
+
+class Tracer {
+ public:
+  Tracer(Invocation& call, const Queries& queries, Sink& sink)
+      : call_(call), queries_(queries), sink_(sink), threads_(call.engine().options.threads) {}
+
+  void take(const Rows& rows) {
+    if (rows.nodes.empty()) return;
+    if (entries_.empty() || entries_.back().query != rows.query) {
+      if (nodes_.size() >= most_rows) flush();
+      entries_.push_back({rows.query, nodes_.size()});
+    }
+    entries_.back().row_count += rows.nodes.size();
+    append(nodes_, rows.nodes);
+    append(integers_, rows.integers);
+    append(reals_, rows.reals);
+  }
+
+  /// Passes on the rows that are held.
+  void flush() {
+    if (entries_.empty()) return;
+    if (!edges_) edges_.emplace(*queries_.graph().data(), threads_);
+    if (queries_.analysis() == Analysis::distances) {
+      trace_weighted();
+    } else {
+      trace(entries_);
+    }
+    entries_.clear();
+    nodes_.clear();
+    integers_.clear();
+    reals_.clear();
+  }
+
+ private:
+  Request states_request() const {
+    const auto searching_only = [](const Restrictions& all) {
+      return Restrictions{
+          .labels = all.labels, .avoid = all.avoid, .cut = all.cut, .pattern = all.pattern};
+    };
+    const Request& request = queries_.request();
+    Request states{.analysis = Analysis::distances,
+                   .restrictions = searching_only(request.restrictions),
+                   .direction = request.direction,
+                   .overrides = request.overrides};
+    for (const Entry& entry : entries_) {
+      const auto seeds = queries_.seeds(entry.query);
+      const Query* own = queries_.explicit_query(entry.query);
+      Query& query = states.queries.emplace_back(
+          Query{queries_.name(entry.query), {seeds.begin(), seeds.end()}});
+      if (own != nullptr) query.restrictions = searching_only(own->restrictions);
+      const auto farthest = [&](const auto& column) {
+        return Number(std::ranges::max(slice(column, entry.first_row, entry.row_count)));
+      };
+      // With a negative weight, a best path may pass through values above its last.
+      if (queries_.ordered())
+        query.restrictions.limit = reals_.empty() ? farthest(integers_) : farthest(reals_);
+    }
+    return states;
+  }
+
+  void trace_weighted() {
+    std::size_t traced = 0;
+    std::size_t held = 0;
+    RowsFunction gather([&](const Rows& rows) {
+      StateValues& values = entries_[rows.query].values;
+      if (values.vertices.empty() && held >= most_values) {
+        trace(std::span(entries_).subspan(traced, rows.query - traced));
+        traced = rows.query;
+        held = 0;
+      }
+      held += rows.nodes.size();
+      append(values.vertices, rows.nodes);
+      append(values.keys, rows.integers);
+      for (const double real : rows.reals) values.keys.push_back(key_of_real(real));
+    });
+    const Request states = states_request();
+    search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
+    trace(std::span(entries_).subspan(traced));
+  }
+
+  /// Threads trace ahead while the paths fit; what is left streams through this thread.
+  void trace(std::span<Entry> entries) {
+    std::atomic<u64> bytes_ahead{0};
+    parallel_for(entries.size() > 1 ? entries.size() : 0, 1, threads_, [&](u64 at, u64) {
+      if (bytes_ahead >= most_path_bytes) return;
+      Entry& entry = entries[at];
+      auto finder = borrow_search();
+      finder->begin(entry.query, slice(nodes_, entry.first_row, entry.row_count), entry.values);
+      while (entry.paths.size() < entry.row_count && bytes_ahead < most_path_bytes) {
+        bytes_ahead += trace_next(*finder, entry);
+      }
+      give_back(std::move(finder));
+    });
+
+    auto finder = borrow_search();
+    for (Entry& entry : entries) {
+      pass_on(entry);
+      if (entry.row_count > 0)
+        finder->begin(entry.query, slice(nodes_, entry.first_row, entry.row_count), entry.values);
+      while (entry.row_count > 0) {
+        for (u64 bytes = 0; entry.paths.size() < entry.row_count && bytes < most_path_bytes / 64;) {
+          bytes += trace_next(*finder, entry);
+        }
+        pass_on(entry);
+      }
+      entry = {};
+    }
+    give_back(std::move(finder));
+  }
+
+  /// Returns about the bytes that the path takes.
+  u64 trace_next(WitnessSearch& finder, Entry& entry) const {
+    throw_if_cancelled(call_.control());
+    entry.paths.push_back(finder.path_to(nodes_[entry.first_row + entry.paths.size()]));
+    return 2 * sizeof(Witness) + 16 * entry.paths.back().edges.size();
+  }
+
+  /// Leaves the entry with the rows that have no path yet.
+  void pass_on(Entry& entry) {
+    const std::size_t first = entry.first_row;
+    const std::size_t count = entry.paths.size();
+    if (count == 0) return;
+    sink_.rows({entry.query, slice(nodes_, first, count), slice(integers_, first, count),
+                slice(reals_, first, count), entry.paths});
+    entry.first_row += count;
+    entry.row_count -= count;
+    entry.paths.clear();
+  }
+
+  std::unique_ptr<WitnessSearch> borrow_search() {
+    const std::lock_guard lock(mutex_);
+    if (idle_searches_.empty()) return std::make_unique<WitnessSearch>(queries_, *edges_);
+    auto finder = std::move(idle_searches_.back());
+    idle_searches_.pop_back();
+    return finder;
+  }
+
+  void give_back(std::unique_ptr<WitnessSearch> finder) {
+    const std::lock_guard lock(mutex_);
+    idle_searches_.push_back(std::move(finder));
+  }
+
+  Invocation& call_;
+  const Queries& queries_;
+  Sink& sink_;
+  unsigned threads_;
+
+  std::vector<Entry> entries_;
+  std::vector<NodeId> nodes_;
+  std::vector<i64> integers_;
+  std::vector<double> reals_;
+
+  std::optional<Incidence> edges_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<WitnessSearch>> idle_searches_;
+};
+
+}  // namespace
+
+void answer_with_witnesses(Invocation& call, const Queries& queries, Sink& sink) {
+  Tracer tracer(call, queries, sink);
+  RowsFunction rows([&](const Rows& found) { tracer.take(found); });
+  collapse_or_search(call, queries, rows);
+  tracer.flush();
+}
+
+}  // namespace kleene
