@@ -4,10 +4,10 @@
 #include <new>
 
 #include "core/cancel.hpp"
+#include "core/stopwatch.hpp"
 #include "engine/decisions.hpp"
 #include "engine/device_set.hpp"
 #include "engine/queries.hpp"
-#include "engine/stopwatch.hpp"
 #include "kleene/engine.hpp"
 #include "runtime/result_cache.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "engine/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 #include "kleene/graph.hpp"
 
 namespace kleene {
