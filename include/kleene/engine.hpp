@@ -27,6 +27,15 @@ struct EngineOptions {
   bool result_cache = true;
 };
 
+/// `StateRows`, kept.
+struct StateColumn {
+  std::vector<std::int64_t> integers{};
+  std::vector<double> reals{};
+  std::vector<Mark> marks{};
+
+  bool operator==(const StateColumn&) const = default;
+};
+
 /// A whole answer in memory. Only the members that match the request's `Output` are filled.
 struct Answer {
   /// Rows, as columns. Those of query `q` are `offsets[q]` up to `offsets[q + 1]`.
@@ -35,6 +44,8 @@ struct Answer {
   std::vector<std::int64_t> integers{};
   std::vector<double> reals{};
   std::vector<Witness> paths{};
+  /// For rules: one for each state.
+  std::vector<StateColumn> states{};
 
   std::vector<Summary> summaries{};
   std::vector<std::uint64_t> per_node{};

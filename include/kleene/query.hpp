@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kleene/plan/choices.hpp"
+#include "kleene/rules.hpp"
 #include "kleene/types.hpp"
 
 namespace kleene {
@@ -25,7 +26,8 @@ struct Restrictions {
   /// Never enter these nodes. A source still starts.
   std::optional<std::vector<NodeId>> avoid{};
   std::optional<std::vector<Cut>> cut{};
-  /// Inclusive bound: on edges for reach and hops, on weight for distances.
+  /// Inclusive bound: on edges for reach and hops, on weight for distances, and on the value for
+  /// rules (a least value, if their join is `max`).
   std::optional<Number> limit{};
   /// A SPARQL property path that the labels along the walk must match.
   std::optional<std::string> pattern{};
@@ -36,6 +38,8 @@ struct Query {
   std::string name{};
   std::vector<NodeId> from{};
   Restrictions restrictions{};
+  /// For rules: these replace the request's, name by name.
+  Params params{};
 };
 
 enum class Output { rows, summary, per_node, count };
@@ -53,6 +57,12 @@ struct Request {
   /// Adds a witness to each row.
   bool paths = false;
   Overrides overrides{};
+  /// If set, these are solved in place of `analysis`.
+  std::optional<Rules> rules{};
+  Params params{};
+  /// Rules that are not sure to converge stop with an error after this many rounds. With 0, the
+  /// bound follows the size of the graph.
+  std::uint64_t max_rounds = 0;
 
   std::size_t query_count() const { return sources.size() + queries.size(); }
 };

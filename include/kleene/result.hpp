@@ -17,6 +17,17 @@ struct Witness {
   std::vector<LabelId> labels;
 };
 
+/// Whether a state of some rules has a value. Only `flat` states can be `top`: not one constant.
+enum class Mark : std::uint8_t { value, unset, top };
+
+/// One state of some rules, with an item for each row. `f64` fills `reals`, other types `integers`;
+/// an item that is not marked as a value is 0.
+struct StateRows {
+  std::span<const std::int64_t> integers{};
+  std::span<const double> reals{};
+  std::span<const Mark> marks{};
+};
+
 /// Consecutive rows of one query, in node order. The spans die with the call that passes them.
 struct Rows {
   std::size_t query = 0;
@@ -26,6 +37,8 @@ struct Rows {
   std::span<const double> reals{};
   /// One for each row if the request asked for paths.
   std::span<const Witness> paths{};
+  /// Rules fill these, one for each state, and neither `integers` nor `reals`.
+  std::span<const StateRows> states{};
 };
 
 /// Totals over the nodes that one query reports. Without values, or nodes, `sum` and `max` are 0.
