@@ -169,13 +169,6 @@ class Planner {
     const bool fuses =
         recent_.count == 0 || latest_pressure(std::span(recent_.launches).first(recent_.count),
                                               figures_.launch_ns) >= figures_.stage_pressure;
-    const auto fusion = forced_.passes.empty()
-                            ? forced_.passes.end()
-                            : forced_.passes.find(std::string(name_of(Pass::fusion)));
-    const bool one_launch =
-        fusion != forced_.passes.end()
-            ? fusion->second
-            : fuses && lease_.device().evidence().speedup(Pass::fusion) > no_speedup;
     const std::array offers{
         layout_offer(Pass::reorder, unless(reorders, "the graph has neither hubs nor depth"),
                      layout_figures.reorder_items, layout_figures.reorder_ns, reordered),
@@ -185,7 +178,7 @@ class Planner {
         PassOffer{.pass = Pass::fusion,
                   .unsuited = unless(fuses, "earlier batches put no pressure on launches")},
         PassOffer{.pass = Pass::replay,
-                  .unsuited = unless(!one_launch, "a fused batch is one launch already"),
+
                   .cost_ns = capture_ns},
         PassOffer{.pass = Pass::compaction, .min_readback_bytes = compaction_bytes}};
     const bool gpu = device_.kind == DeviceKind::cuda;

@@ -26,10 +26,8 @@ std::vector<Trial> trials() {
   const Request hops{.analysis = Analysis::hops, .output = Output::summary};
   Request one_by_one = hops;
   one_by_one.overrides.shape = Shape::grid;
-  Request in_stages = hops;
-  in_stages.overrides.passes[std::string(name_of(Pass::fusion))] = false;
   const Request near{.analysis = Analysis::hops, .restrictions = {.limit = std::int64_t{1}}};
-  return {{Pass::replay, "", "kron10", "hops in separate stages", 1, in_stages},
+  return {{Pass::replay, "", "kron10", "hops", 1, hops},
           {Pass::fusion, "", "kron10", "hops", 1, hops},
           {Pass::compaction, "", "kron20", "rows within one hop", 16, near},
           {Pass::reuse, "", "kron20", "hops", 1, hops},

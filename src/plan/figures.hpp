@@ -123,7 +123,7 @@ inline constexpr DeviceFigures cuda_figures{
     .launch_ns = 9600,
     .upload_ns = 0.1,
     // replay, fusion, compaction, reuse, reorder, transpose, collapse
-    .speedups = {10900, 15000, 20000, 1000000, 15000, 50000, 100000},
+    .speedups = {12100, 15000, 20000, 1000000, 15000, 50000, 100000},
 };
 
 constexpr const DeviceFigures& figures_of(DeviceKind kind) {
