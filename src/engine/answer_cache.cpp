@@ -65,13 +65,13 @@ class Tape {
   }
 
   void put(const Query& query) {
-    const auto& [name, from, restrictions] = query;
+    const auto& [name, from, restrictions, params] = query;
     put_all(from, restrictions);
   }
 
   void put(const Request& request) {
-    const auto& [analysis, sources, queries, restrictions, direction, output, paths, forced] =
-        request;
+    const auto& [analysis, sources, queries, restrictions, direction, output, paths, forced, rules,
+                 params, max_rounds] = request;
     const auto& [shape, topology, passes] = forced;
     put_all(analysis, sources, queries, restrictions, direction, output, paths, shape, topology);
     for (const auto& [pass, on] : passes) put_all(pass, on);
@@ -189,7 +189,7 @@ bool answer_through(runtime::ResultCache& cache, const Graph& graph, const Reque
                     Sink& sink, const std::function<void(Sink&)>& solve) {
   Tape question;
   question.put(request);
-  if (!question.whole()) {
+  if (request.rules || !question.whole()) {
     solve(sink);
     return false;
   }
