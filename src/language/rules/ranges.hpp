@@ -1,0 +1,9 @@
+#pragma once
+
+#include "language/rules/binding.hpp"
+
+namespace kleene::rules {
+
+Facts find_ranges(const Binding& binding);
+
+}  // namespace kleene::rules
