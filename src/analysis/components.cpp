@@ -52,9 +52,9 @@ NodeId find_weak(Invocation& call, const Graph& graph, std::span<NodeId> first_n
   // The pools of a GPU round sizes up.
   const Claim claim{
       {}, lease.backend().footprint(size).graph, 2 * sizeof(NodeId) * u64{data.node_count} + 1024};
-  if (claim.graph_bytes + claim.working_bytes > lease.budget()) {
+  if (claim.graph_bytes + claim.working_bytes > lease.budget(graph)) {
     throw MemoryError(fmt::format("components need {} bytes, and the memory budget is {}",
-                                  claim.graph_bytes + claim.working_bytes, lease.budget()));
+                                  claim.graph_bytes + claim.working_bytes, lease.budget(graph)));
   }
   Resident& resident = *lease.admit(graph, claim, call.report()).resident;
   return lease.backend().weak_components(resident, {symmetric, first_nodes},

@@ -1,11 +1,13 @@
 // What `Report::explain` is made from. It is cheap to fill; text is made only when asked for.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "engine/device_set.hpp"
 #include "engine/planning.hpp"
+#include "kleene/plan/batching.hpp"
 
 namespace kleene {
 
@@ -34,6 +36,21 @@ struct Decisions {
   PassVerdicts passes{};
   /// Whatever else a person should know, a line each.
   std::vector<std::string> notes{};
+
+  /// Counts a batch under the latest plan, or under `plan` if that is `fresh`.
+  void note_batch(const TraversalPlan& plan, bool fresh, const QueryGroup& batch) {
+    launches_avoided += batch.query_count - 1;
+    if (other_batches > 0 || (fresh && uses.size() == most_plans)) {
+      ++other_batches;
+      return;
+    }
+    if (fresh) uses.push_back({plan});
+    Use& use = uses.back();
+    ++use.batches;
+    use.queries += batch.query_count;
+    use.most_queries = std::max(use.most_queries, batch.query_count);
+    use.most_bytes = std::max(use.most_bytes, batch.bytes);
+  }
 };
 
 }  // namespace kleene

@@ -89,9 +89,9 @@ Lease::~Lease() {
   if (worker_ != nullptr) device_.release(*worker_);
 }
 
-u64 Lease::budget() const {
+u64 Lease::budget(const Graph& graph) const {
   // A sixteenth stays free, for the driver and for whatever else the process does.
-  const u64 capacity = residency().capacity();
+  const u64 capacity = residency().capacity(graph);
   return std::min(limit_, capacity - capacity / 16);
 }
 
@@ -101,7 +101,7 @@ ResidentEntry& Lease::admit(const Graph& graph, const Claim& claim, Report& repo
   std::shared_ptr<const Layout> layout;
   // Taken first, since its arrays may belong to a layout that is about to be evicted.
   if (held == nullptr && is_prepared(data, claim.layout)) layout = layout_of(data, claim.layout, 1);
-  residency().make_room(graph, claim, budget());
+  residency().make_room(graph, claim, budget(graph));
   if (held == nullptr) {
     const Stopwatch building;
     if (!layout) layout = layout_of(data, claim.layout, device_.threads_);

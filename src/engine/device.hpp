@@ -79,7 +79,8 @@ class Lease {
   Device& device() const { return device_; }
   Residency& residency() const { return worker_->residency; }
   Backend& backend() const { return residency().backend(); }
-  u64 budget() const;
+  /// For work on this graph, the graph included.
+  u64 budget(const Graph& graph) const;
 
   /// Makes room for the claim, and builds and uploads its layout unless that is resident.
   ResidentEntry& admit(const Graph& graph, const Claim& claim, Report& report);

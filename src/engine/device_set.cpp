@@ -41,7 +41,14 @@ double compile_ns() {
 
 }  // namespace
 
-DeviceSet::DeviceSet(const EngineOptions& options) : options_(options) {
+std::unique_ptr<Backend> DeviceSet::open_first_gpu() {
+  auto gpu = make_cuda_backend(0);
+  if (!runtime::compiler_installed(gpu->info())) throw DeviceError("no NVRTC for this GPU");
+  return gpu;
+}
+
+DeviceSet::DeviceSet(const EngineOptions& options, Device::Opener open_gpu)
+    : options_(options), open_gpu_(std::move(open_gpu)) {
   if (options.device == "auto") {
     cpu_ = open_cpu(options);
   } else if (options.device == "cpu") {
@@ -58,12 +65,11 @@ Device* DeviceSet::gpu() {
   std::call_once(gpu_tried_, [&] {
     // Whatever keeps a GPU from starting, its memory being full included, leaves the CPU.
     try {
-      if (runtime::driver_installed()) gpu_ = open_cuda(0, options_);
+      gpu_ = std::make_shared<Device>(open_gpu_, options_.memory_bytes, options_.threads);
+      gpu_started_ = true;
     } catch (const Error&) {
-      gpu_ = nullptr;
+      gpu_failed_ = true;
     }
-    gpu_failed_ = !gpu_ || !runtime::compiler_installed(gpu_->info());
-    gpu_started_ = !gpu_failed_;
   });
   return gpu_failed_ ? nullptr : gpu_.get();
 }

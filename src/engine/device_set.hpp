@@ -34,7 +34,8 @@ struct DeviceChoice {
 /// Thread-safe.
 class DeviceSet {
  public:
-  explicit DeviceSet(const EngineOptions& options);
+  /// `open_gpu` is for "auto", and throws an `Error` if no GPU works.
+  explicit DeviceSet(const EngineOptions& options, Device::Opener open_gpu = open_first_gpu);
   /// With this device alone.
   explicit DeviceSet(std::shared_ptr<Device> device) : asked_(std::move(device)) {}
 
@@ -52,7 +53,10 @@ class DeviceSet {
   void give_up_on_gpu() { gpu_failed_ = true; }
 
  private:
+  static std::unique_ptr<Backend> open_first_gpu();
+
   EngineOptions options_;
+  Device::Opener open_gpu_;
   std::shared_ptr<Device> asked_;
   std::shared_ptr<Device> cpu_;
   std::once_flag gpu_tried_;

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "core/parallel.hpp"
 #include "engine/batch.hpp"
+#include "engine/traversal_passes.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/layout_cache.hpp"
 #include "kleene/plan/convergence.hpp"
@@ -17,10 +17,6 @@ namespace {
 
 /// More queries in a batch would save nothing, and would hold up its sink and its progress.
 constexpr u64 most_batch_queries = 1 << 16;
-/// Less than this is read back as it is sooner than it is compacted.
-constexpr u64 compaction_bytes = 1 << 14;
-/// About what it takes to capture and instantiate a CUDA graph.
-constexpr double capture_ns = 100e3;
 /// The fusion pressure at which a wave fuses the most rounds.
 constexpr double full_wave_pressure = 0.5;
 
@@ -114,7 +110,7 @@ class Planner {
     lean_.plan.values = plan_.strategy.values;
     lean_.plan.width = plan_.strategy.width;
     allow(lean_.plan,
-          wanted_topologies() & ~pull_topologies & (forced_.topology ? ~0U : sparse_topologies));
+          forced_.topology ? wanted_topologies() & ~pull_topologies : sparse_topologies);
     recent_ = history_.recent(device_.kind, lean_.plan.shape, lean_.plan.values);
   }
 
@@ -136,66 +132,14 @@ class Planner {
     return plan_.strategy.order == NodeOrder::user ? NodeOrder::degree : plan_.strategy.order;
   }
 
-  /// A pass that builds another side of the layout, unless `ready`.
-  PassOffer layout_offer(Pass pass, std::string_view unsuited, u64 min_items, double item_ns,
-                         bool ready) const {
-    PassOffer offer{.pass = pass, .unsuited = unsuited, .min_frontier_items = min_items};
-    if (ready) return offer;
-    const u64 arc_bytes =
-        sizeof(NodeId) + lean_.weight_bytes + (traversal_.codes ? sizeof(u32) : 0);
-    offer.scratch_bytes =
-        graph_bytes(lean_.node_count, sizeof(EdgeIndex), lean_.arc_count, arc_bytes);
-    const auto items = static_cast<double>(lean_.node_count + lean_.arc_count);
-    offer.cost_ns = items * item_ns / thread_count(lease_.device().threads()) +
-                    static_cast<double>(offer.scratch_bytes) * figures_.upload_ns;
-    return offer;
-  }
-
   void choose_passes() {
-    const auto prepared = [&](NodeOrder order, bool pull) {
-      LayoutKey key = lean_.layout;
-      key.order = order;
-      key.pull = pull;
-      return is_prepared(graph_, key);
-    };
-    const auto unless = [](bool suited, std::string_view why) {
-      return suited ? std::string_view() : why;
-    };
-    const bool reorders = plan_.strategy.order != NodeOrder::user;
-    const bool pulls = plan_.strategy.pulls && (wanted_topologies() & pull_topologies) != 0;
-    const bool reordered = reorders && prepared(plan_.strategy.order, false);
-    const bool transposed = !pulls || lean_.symmetric ||
-                            prepared(reordered ? plan_.strategy.order : NodeOrder::user, true);
-    const bool fuses =
-        recent_.count == 0 || latest_pressure(std::span(recent_.launches).first(recent_.count),
-                                              figures_.launch_ns) >= figures_.stage_pressure;
-    const std::array offers{
-        layout_offer(Pass::reorder, unless(reorders, "the graph has neither hubs nor depth"),
-                     layout_figures.reorder_items, layout_figures.reorder_ns, reordered),
-        layout_offer(Pass::transpose, unless(pulls, "this search would not pull"),
-                     layout_figures.transpose_items, layout_figures.transpose_ns, transposed),
-        PassOffer{.pass = Pass::reuse, .mandatory = true},
-        PassOffer{.pass = Pass::fusion,
-                  .unsuited = unless(fuses, "earlier batches put no pressure on launches")},
-        PassOffer{.pass = Pass::replay,
-
-                  .cost_ns = capture_ns},
-        PassOffer{.pass = Pass::compaction, .min_readback_bytes = compaction_bytes}};
-    const bool gpu = device_.kind == DeviceKind::cuda;
-    const bool rows = demand_.harvest == Harvest::rows || demand_.harvest == Harvest::state_rows;
-    const double served = totals_.work_on(device_.kind) / std::max(plan_.query_ns, 1.0);
-    plan_.passes = kleene::choose_passes(
-        std::span(offers).first(gpu ? offers.size() : 2),
-        {.frontier_items = lean_.node_count + lean_.arc_count,
-         .readback_bytes = rows ? lean_.column_count * demand_.query_count * sizeof(u32) : 0,
-         .query_ns = plan_.query_ns,
-         .queries = demand_.long_run ? HUGE_VAL : static_cast<double>(demand_.query_count) + served,
-         .scratch_budget_bytes = host_scratch_bytes()},
-        lease_.device().evidence(), forced_);
-    if (forced_.topology && (wanted_topologies() & pull_topologies) != 0) {
-      plan_.passes[Pass::transpose] = {true, "the forced topology needs it"};
+    TraversalPast past{.work_ns = totals_.work_on(device_.kind)};
+    if (recent_.count > 0) {
+      past.stage_pressure =
+          latest_pressure(std::span(recent_.launches).first(recent_.count), figures_.launch_ns);
     }
-    if (gpu) {
+    plan_.passes = choose_traversal_passes(queries_, demand_, plan_, lean_, past, lease_.device());
+    if (device_.kind == DeviceKind::cuda) {
       lean_.plan.replay = plan_.passes[Pass::replay].on;
       lean_.plan.fuse_stages = plan_.passes[Pass::fusion].on;
       lean_.plan.compact_rows = plan_.passes[Pass::compaction].on;

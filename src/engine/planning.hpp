@@ -21,6 +21,14 @@ struct TraversalDemand {
   bool long_run = false;
 };
 
+/// What a graph's earlier batches on a device say about the next.
+struct TraversalPast {
+  /// The estimated time of them all.
+  double work_ns = 0;
+  /// The fusion pressure on the launches of those like it, if there were any.
+  std::optional<double> stage_pressure{};
+};
+
 struct TraversalPlan {
   Search search{};
   Strategy strategy{};
@@ -28,7 +36,7 @@ struct TraversalPlan {
   JobSize size{};
   /// With the shared restrictions as part of its scratch.
   Footprint footprint{};
-  /// For one traversal at the planned width.
+  /// For one query at the least width, which settles the layout.
   MemoryPlan memory{};
   TopologyDecision topology{};
   PassVerdicts passes{};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/graph_data.hpp"
+
 namespace kleene {
 namespace {
 
@@ -12,12 +14,17 @@ bool is_of(const ResidentEntry& held, const Graph& graph) {
 
 }  // namespace
 
-u64 Residency::capacity() {
-  if (capacity_ == 0 || capacity_age_.ms() > 1000) {
-    capacity_ = backend_->available_bytes();
-    capacity_age_ = {};
+u64 Residency::capacity(const Graph& graph) {
+  if (available_ == 0 || last_seen_.ms() > 1000) {
+    available_ = backend_->available_bytes();
+    layout_bytes_ = held_bytes() - scratch_bytes_;
+    last_seen_ = {};
   }
-  return capacity_;
+  if (backend_->info().kind != DeviceKind::cpu) return available_;
+  // The host's memory holds the graph already, and a CPU searches it where it lies.
+  const Adjacency& stored = graph.data()->edges;
+  return available_ +
+         std::max<u64>(layout_bytes_, stored.offsets.size_bytes() + stored.neighbours.size_bytes());
 }
 
 u64 Residency::held_bytes() const {
@@ -68,7 +75,7 @@ void Residency::drop_dead_graphs() {
 void Residency::drop_all() {
   layouts_.clear();
   release_scratch();
-  capacity_ = 0;
+  available_ = 0;
 }
 
 void Residency::release_scratch() {

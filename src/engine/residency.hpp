@@ -30,8 +30,9 @@ class Residency {
   explicit Residency(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
   Backend& backend() const { return *backend_; }
-  /// What the back end could hold. Asking a driver is slow, so the figure may be a second old.
-  u64 capacity();
+  /// What the back end could hold with this graph. Asking a driver is slow, so the figure may be a
+  /// second old.
+  u64 capacity(const Graph& graph);
   /// An upper bound on what it holds.
   u64 held_bytes() const;
 
@@ -55,8 +56,10 @@ class Residency {
   std::list<ResidentEntry> layouts_;
   /// The largest working set since scratch was last released.
   u64 scratch_bytes_ = 0;
-  u64 capacity_ = 0;
-  Stopwatch capacity_age_;
+  /// As last seen: what the back end had available, and the layouts that it held.
+  u64 available_ = 0;
+  u64 layout_bytes_ = 0;
+  Stopwatch last_seen_;
 };
 
 }  // namespace kleene

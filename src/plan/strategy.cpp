@@ -32,7 +32,7 @@ class Chooser {
     strategy.order = order();
     // An ordered search of one query's values only ever touches a narrow window of them.
     strategy.pulls = lanes || (bit && !deep_);
-    strategy.total_ns = estimate(strategy);
+    strategy.total_ns = estimate(strategy) + 2 * figures_.launch_ns;
     return strategy;
   }
 

@@ -1,0 +1,191 @@
+// What the planners decide reaches the back end, and failures there lead to a new plan.
+#include <gmock/gmock.h>
+
+#include "graph/graph_data.hpp"
+#include "stand_in.hpp"
+#include "support/fixture.hpp"
+#include "support/random.hpp"
+#include "support/reference.hpp"
+
+namespace kleene::test {
+namespace {
+
+using testing::HasSubstr;
+
+Request hops_from(std::vector<NodeId> sources) {
+  return {.analysis = Analysis::hops, .sources = std::move(sources), .output = Output::summary};
+}
+
+TestGraph shallow(NodeId nodes, std::uint64_t seed = 0) {
+  return random_graph({.node_count = nodes, .seed = seed});
+}
+
+TEST(Preparation, OneQueryDoesNotPayForATransposeAndALongRunDoes) {
+  Script script;
+  auto engine = engine_on(script);
+  const TestGraph graph = shallow(20000);
+  const std::string first = searched(engine, graph.graph(), hops_from({0})).report.explain();
+  EXPECT_THAT(first, HasSubstr("skipped graph.transpose: too few queries"));
+  EXPECT_FALSE(script.layouts.back().pull);
+  EXPECT_EQ(script.plans.back().rule.allowed & pull_topologies, 0);
+  for (int run = 0; run < 100 && !script.layouts.back().pull; ++run) {
+    searched(engine, graph.graph(), hops_from({0}));
+  }
+  EXPECT_TRUE(script.layouts.back().pull);
+  EXPECT_TRUE(script.plans.back().rule.allows(Topology::dense));
+}
+
+TEST(Preparation, APassWithoutEvidenceIsNotTaken) {
+  Script script;
+  auto engine = engine_on(script);
+  engine.devices.asked()->evidence().set(Pass::transpose, 9000);
+  const TestGraph graph = shallow(2000);
+  const Answer answer = searched(engine, graph.graph(), hops_from(graph.all_nodes()));
+  EXPECT_FALSE(script.layouts.back().pull);
+  EXPECT_THAT(answer.report.explain(), HasSubstr("no speedup measured"));
+}
+
+TEST(Preparation, ATightBudgetFallsBackToSparse) {
+  const TestGraph graph = shallow(20000);
+  Request request = hops_from({0});
+  request.overrides.topology = Topology::dense;
+  Script script;
+  auto roomy = engine_on(script);
+  const Answer expected = searched(roomy, graph.graph(), request);
+  auto tight = engine_on(script, expected.report.planned_bytes * 3 / 4);
+  const Answer answer = searched(tight, graph.graph(), request);
+  EXPECT_EQ(answer.summaries, expected.summaries);
+  EXPECT_FALSE(script.layouts.back().pull);
+  EXPECT_EQ(script.plans.back().rule.allowed, topology_bit(Topology::sparse));
+  EXPECT_THAT(answer.report.explain(), HasSubstr("fell back to sparse"));
+}
+
+TEST(Fusion, EarlierBatchesSetTheFusedRoundsAndStages) {
+  const TestGraph graph = random_graph({.family = Family::deep, .node_count = 40000});
+  const auto plan_after = [&](double launch_ns, double round_ns) {
+    Script script{.kind = DeviceKind::cuda};
+    auto engine = engine_on(script);
+    Request request = hops_from({0});
+    request.overrides.shape = Shape::grid;
+    for (std::size_t batch = 0; batch < RecentBatches::capacity; ++batch) {
+      graph.graph().data()->derived.get<GraphHistory>().note_batch(
+          script.kind, {.values = ValueKind::narrow32}, Topology::sparse, 0, {launch_ns, 0, 64},
+          {round_ns});
+    }
+    searched(engine, graph.graph(), request);
+    return script.plans.back();
+  };
+  const LaunchPlan pressed = plan_after(20e3, 1500);
+  EXPECT_TRUE(pressed.fuse_stages);
+  EXPECT_TRUE(pressed.rule.allows(Topology::fused_wave));
+  const LaunchPlan relaxed = plan_after(1e9, 1e6);
+  EXPECT_FALSE(relaxed.fuse_stages);
+  EXPECT_FALSE(relaxed.rule.allows(Topology::fused_wave));
+  EXPECT_LT(relaxed.fused_rounds, pressed.fused_rounds);
+}
+
+TEST(Values, AnOverflowIsSolvedAgainWiderAndRemembered) {
+  // The profile's probes land among the many edges of the star, and miss the chain.
+  TestGraph graph{.node_count = 5000, .weights = WeightKind::integer};
+  for (NodeId node = 0; node < 100; ++node) graph.edges.push_back({node, node + 1, 1000});
+  for (NodeId node = 200; node < 5000; ++node) graph.edges.push_back({199, node});
+  const Request request{
+      .analysis = Analysis::distances, .sources = {0}, .overrides = {.shape = Shape::lanes}};
+  Script script;
+  auto engine = engine_on(script);
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(searched(engine, graph.graph(), request).integers.back(), 100000);
+  }
+  ASSERT_EQ(script.plans.size(), 3);
+  EXPECT_EQ(script.plans[0].values, ValueKind::narrow16);
+  EXPECT_EQ(script.plans[2].values, ValueKind::narrow32);
+}
+
+TEST(Residency, GraphsStayUntilTheirRoomIsNeededOrTheyDie) {
+  Script script;
+  Request request = hops_from({0});
+  request.overrides.passes["graph.transpose"] = false;
+  std::vector graphs{shallow(5000, 1), shallow(5000, 2), shallow(5000, 3)};
+  const auto visit = [&](Engine::State& engine, std::initializer_list<int> order) {
+    script.uploads = 0;
+    u64 planned = 0;
+    for (const int at : order)
+      planned = searched(engine, graphs[at].graph(), request).report.planned_bytes;
+    return planned;
+  };
+  auto roomy = engine_on(script);
+  const u64 room_for_two = visit(roomy, {0, 1, 0, 1});
+  EXPECT_EQ(script.uploads, 2);
+
+  auto tight = engine_on(script, room_for_two + 1000);
+  visit(tight, {0, 1, 0, 2, 0, 1});
+  EXPECT_EQ(script.uploads, 4);
+  EXPECT_EQ(script.residents, 4);
+  graphs.clear();
+  EXPECT_EQ(script.residents, 0);
+}
+
+TEST(Residency, WithoutTheReusePassEachBatchUploads) {
+  Script script{.kind = DeviceKind::cuda};
+  auto engine = engine_on(script);
+  const TestGraph graph = shallow(100);
+  Request request = hops_from({0});
+  for (const bool reuse : {true, true, false}) {
+    request.overrides.passes["cuda.resident_graph_reuse"] = reuse;
+    searched(engine, graph.graph(), request);
+  }
+  EXPECT_EQ(script.uploads, 2);
+}
+
+TEST(Failure, AFailedAllocationSplitsTheBatch) {
+  Script script{.before_solve = [](const Job& job) {
+    if (job.query_count > 100) throw MemoryError("taken by another process");
+  }};
+  auto engine = engine_on(script);
+  const TestGraph graph = shallow(300);
+  const Request request{.analysis = Analysis::hops, .sources = graph.all_nodes()};
+  EXPECT_TRUE(same_answer(searched(engine, graph.graph(), request),
+                          reference_answer(graph, request), Output::rows));
+
+  script.before_solve = [](const Job&) { throw MemoryError("all gone"); };
+  EXPECT_THAT([&] { searched(engine, graph.graph(), request); },
+              testing::ThrowsMessage<MemoryError>(HasSubstr("all gone")));
+}
+
+TEST(Failure, AGpuThatWasAskedForNeverFallsBack) {
+  Script script{.kind = DeviceKind::cuda,
+                .before_solve = [](const Job&) { throw DeviceError("lost"); }};
+  auto engine = engine_on(script);
+  EXPECT_THROW(searched(engine, shallow(100).graph(), hops_from({0})), DeviceError);
+}
+
+class Auto : public testing::Test {
+ protected:
+  /// As if the CPU had already lost a minute on this graph.
+  void regret() { graph.graph().data()->derived.get<GraphHistory>().note_regret(60e9); }
+  Report run() {
+    return searched(engine, graph.graph(), hops_from(std::vector<NodeId>(512))).report;
+  }
+
+  Script script{.kind = DeviceKind::cuda};
+  Engine::State engine{{}, DeviceSet({.threads = 1}, opener(script))};
+  TestGraph graph = shallow(20000);
+};
+
+TEST_F(Auto, StartsTheGpuOnlyOnceItIsRepaid) {
+  EXPECT_EQ(run().device, "cpu");
+  regret();
+  EXPECT_EQ(run().device, "cuda:0");
+  EXPECT_EQ(searched(engine, shallow(10).graph(), hops_from({0})).report.device, "cpu");
+}
+
+TEST_F(Auto, LeavesAGpuThatFails) {
+  regret();
+  script.before_solve = [](const Job&) { throw MemoryError("full"); };
+  EXPECT_THAT(run().explain(), HasSubstr("the GPU has too little memory"));
+  script.before_solve = [](const Job&) { throw DeviceError("lost"); };
+  EXPECT_THAT(run().explain(), HasSubstr("no GPU works"));
+}
+
+}  // namespace
+}  // namespace kleene::test
