@@ -89,7 +89,7 @@ void time_pipeline_hit(Bench& bench) {
   const Stage stage{pipeline.kernel("negate"), {1}, {256}};
   const KernelInput input{std::as_bytes(std::span(numbers))};
   const KernelOutput output{input.bytes.size()};
-  const Call call{{&stage, 1}, {&input, 1}, {&output, 1}};
+  const KernelCall call{{&stage, 1}, {&input, 1}, {&output, 1}};
 
   std::vector<std::vector<std::byte>> outputs;
   std::vector<double> samples;
