@@ -30,7 +30,7 @@ struct DeviceFigures {
   u64 cached_arcs;
   u64 cached_lane_queries;
   /// A deep graph takes a block for each query from this many.
-  u64 block_queries;
+  BitsOrValues<u64> block_queries;
   u32 blocks_per_processor;
   /// The bytes of a node's row of lanes: powers of two.
   u32 least_row_bytes;
@@ -70,7 +70,7 @@ inline constexpr DeviceFigures cpu_figures{
     .lane_queries = {.bits = 16, .values = 8},
     .cached_arcs = 1 << 16,
     .cached_lane_queries = 8,
-    .block_queries = 2,
+    .block_queries = {.bits = 2, .values = 2},
     .blocks_per_processor = 1,
     .least_row_bytes = 16,
     .row_bytes = {.bits = 64, .values = 64},
@@ -98,11 +98,11 @@ inline constexpr DeviceFigures cpu_figures{
 inline constexpr DeviceFigures cuda_figures{
     .deep_rounds = 64,
     .hub_skew = 4,
-    .one_team_arcs = 30'000,
-    .lane_queries = {.bits = 24, .values = 12},
+    .one_team_arcs = 60'000,
+    .lane_queries = {.bits = 15, .values = 8},
     .cached_arcs = 1 << 21,
     .cached_lane_queries = 4,
-    .block_queries = 17,
+    .block_queries = {.bits = 5, .values = 14},
     .blocks_per_processor = 4,
     .least_row_bytes = 16,
     .row_bytes = {.bits = 128, .values = 128},
@@ -110,16 +110,16 @@ inline constexpr DeviceFigures cuda_figures{
     .queue_share = 0.125,
     .block_queue = 1 << 16,
     .fuse_deep_hops = true,
-    .most_fused_rounds = 16,
+    .most_fused_rounds = 64,
     .stage_pressure = 0.272,
-    .topology = {},
+    .topology = {.frontier = {.bitmap_share = 1.0F / 512}},
     .batch_ns = 2e9,
     .batch_output_bytes = u64{16} << 30,
     .least_batch_queries = 1024,
-    .grid_ns = {.bits = 0.25, .values = 4},
-    .lane_ns = {.bits = 0.025, .values = 1.2},
-    .deep_ns = {.bits = 3.7, .values = 16},
-    .barrier_ns = 1100,
+    .grid_ns = {.bits = 0.2, .values = 2.6},
+    .lane_ns = {.bits = 0.014, .values = 0.9},
+    .deep_ns = {.bits = 1.4, .values = 5.7},
+    .barrier_ns = 1700,
     .launch_ns = 9600,
     .upload_ns = 0.1,
     // replay, fusion, compaction, reuse, reorder, transpose, collapse

@@ -40,10 +40,6 @@ struct LaunchPlan {
   bool ordered = true;
   /// The first step of the value window of an ordered search, which then adapts: a typical weight.
   double first_step = 1;
-  /// On a GPU the window adapts so that a round expands this many arcs for each thread, and each
-  /// round of a fused wave that many.
-  float round_load = 32;
-  float wave_load = 0.25F;
   /// The passes `cuda.graph_capture_replay`, `cuda.launch_fusion` and `cuda.result_compaction`.
   bool replay = false;
   bool fuse_stages = true;

@@ -43,7 +43,8 @@ class Chooser {
       return {.shape = Shape::block, .reason = "the graph is too small to share a query out"};
     }
     if (deep_) {
-      if (queries < figures_.block_queries) return {.reason = "few queries on a deep graph"};
+      if (queries < figures_.block_queries.of(bits_))
+        return {.reason = "few queries on a deep graph"};
       return {.shape = Shape::block, .reason = "many queries on a deep graph, with thin frontiers"};
     }
     const bool cached = search_.arc_count <= figures_.cached_arcs;

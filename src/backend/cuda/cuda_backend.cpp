@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cmath>
 
 #include "backend/cuda/parameters.hpp"
 #include "backend/cuda/solution.hpp"
@@ -100,6 +101,9 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   const unsigned team_blocks = stages[1].grid.x / teams;
   p.rule.thresholds.wave_nodes = std::min(
       p.rule.thresholds.wave_nodes, static_cast<float>(team_blocks * device::wave_capacity) / 2);
+  // One query's pull for bits mostly ends in a row's head, however full the frontier is.
+  if (job.plan.shape != Shape::lanes && job.plan.values == ValueKind::bit)
+    p.rule.thresholds.block_share = HUGE_VALF;
   p.answers = solution->answers();
   p.node_counts = solution->node_counts();
   p.memory = solution->workspace();

@@ -77,8 +77,7 @@ void describe(const ResidentLayout& graph, const Job& job, const JobSize& size,
   p.chunk_capacity = workspace.chunk_capacity;
   p.round_budget = plan.round_budget;
   p.first_step = plan.first_step;
-  p.round_load = plan.round_load;
-  p.wave_load = plan.wave_load;
+
   p.ordered = plan.ordered;
   p.cleared = !plan.fuse_stages;
   p.keep_levels = workspace.keep_levels;

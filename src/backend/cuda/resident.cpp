@@ -21,7 +21,8 @@ Array<const u32> narrowed(std::span<const EdgeIndex> offsets) {
   return narrow;
 }
 
-/// The first items of each row; `unused` fills a short row, and `more` ends a long one.
+/// The first items of each row; `unused` fills a short row, and `more` is added to a long one's
+/// last.
 template <class T>
 Array<const T> heads_of(std::span<const EdgeIndex> offsets, std::span<const T> items, T unused,
                         T more) {
@@ -34,7 +35,7 @@ Array<const T> heads_of(std::span<const EdgeIndex> offsets, std::span<const T> i
       for (u32 k = 0; k < device::head_arcs; ++k) {
         head[k] = k < degree ? items[offsets[node] + k] : unused;
       }
-      if (degree > device::head_arcs) head[device::head_arcs - 1] = more;
+      if (degree > device::head_arcs) head[device::head_arcs - 1] += more;
     }
   });
   return heads;

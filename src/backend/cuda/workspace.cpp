@@ -63,6 +63,7 @@ WorkspacePlan plan_workspace(const JobSize& size) {
     team.seen_bitmaps = parts.take(bits ? bitmap_pair : 0);
     team.zeroed_bytes = parts.end();
     team.values = parts.take(!bits || result.keep_levels ? slots * cell_bytes(plan.values) : 0);
+    team.low_levels = parts.take(result.keep_levels ? slots : 0);
     team.queues = parts.take(u64{2} * plan.queue_capacity * (bits ? 4 : 8));
   }
   team.chunks = parts.take(result.chunk_capacity * sizeof(device::Chunk));

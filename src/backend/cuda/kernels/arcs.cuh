@@ -21,8 +21,8 @@ struct FourArcs {
 
   /// Whether the row goes on past this head.
   bool take_more_mark() {
-    const bool more = nodes.at[3] == more_arcs;
-    if (more) nodes.at[3] = no_node;
+    const bool more = nodes.at[3] != no_node && (nodes.at[3] & more_arcs) != 0;
+    if (more) nodes.at[3] &= ~more_arcs;
     return more;
   }
 };
@@ -37,7 +37,15 @@ struct ArcRange {
   void advance(u32 fours = 1) { begin = (begin / 4 + fours) * 4; }
 };
 
+/// Arcs of one slot, or with `no_node` none.
 template <class V>
+struct SlotArcs {
+  u32 slot = no_node;
+  ArcRange<V> range;
+};
+
+/// One query streams through rows once, and they must not push its values out of L2.
+template <class V, Reuse heads_reuse = Reuse::likely, Reuse rows_reuse = Reuse::likely>
 class Arcs {
  public:
   using Offset = typename V::Offset;
@@ -51,11 +59,11 @@ class Arcs {
   }
 
   FourArcs<V> head(u32 node) const {
-    FourArcs<V> arcs = load(arrays_.heads, arrays_.head_weights, node);
+    FourArcs<V> arcs = load<heads_reuse>(arrays_.heads, arrays_.head_weights, node);
     if (V::restricted && arrays_.codes != nullptr) {
       const u32* codes = arrays_.codes + row(node).begin;
       for (u32 k = 0; k < 4; ++k) {
-        if (arcs.nodes.at[k] < more_arcs) arcs.codes.at[k] = __ldg(codes + k);
+        if (arcs.nodes.at[k] != no_node) arcs.codes.at[k] = __ldg(codes + k);
       }
     }
     return arcs;
@@ -67,9 +75,10 @@ class Arcs {
   FourArcs<V> front(ArcRange<V> range) const {
     if (range.empty()) return {};
     const Offset four = range.begin / 4;
-    FourArcs<V> arcs = load(arrays_.neighbours, arrays_.weights, four);
+    FourArcs<V> arcs = load<rows_reuse>(arrays_.neighbours, arrays_.weights, four);
     if (V::restricted && arrays_.codes != nullptr) {
-      arcs.codes = load_constant(reinterpret_cast<const Pack<u32, 4>*>(arrays_.codes) + four);
+      arcs.codes =
+          load_constant<rows_reuse>(reinterpret_cast<const Pack<u32, 4>*>(arrays_.codes) + four);
     }
     for (u32 k = 0; k < 4; ++k) {
       if (four * 4 + k < range.begin || four * 4 + k >= range.end) arcs.nodes.at[k] = no_node;
@@ -78,11 +87,12 @@ class Arcs {
   }
 
  private:
+  template <Reuse reuse>
   static FourArcs<V> load(const u32* nodes, const void* weights, u64 four) {
     FourArcs<V> arcs;
-    arcs.nodes = load_constant(reinterpret_cast<const Pack<u32, 4>*>(nodes) + four);
+    arcs.nodes = load_constant<reuse>(reinterpret_cast<const Pack<u32, 4>*>(nodes) + four);
     if constexpr (is_stored<typename V::Weight>) {
-      arcs.weights = load_constant(static_cast<const Weights*>(weights) + four);
+      arcs.weights = load_constant<reuse>(static_cast<const Weights*>(weights) + four);
     }
     return arcs;
   }
@@ -121,9 +131,10 @@ struct ChunkList {
     return range;
   }
 
-  static ArcRange<V> range_of(const Chunk& chunk) {
+  SlotArcs<V> at(u32 index) const {
+    const Chunk chunk = chunks[index];
     const auto begin = static_cast<typename V::Offset>(chunk.begin);
-    return {begin, begin + chunk.count};
+    return {chunk.slot, {begin, begin + chunk.count}};
   }
 
  private:

@@ -103,7 +103,8 @@ class ComponentFinder {
   }
 
   Pack<u32, 4> head(u32 node) const {
-    return load_constant(reinterpret_cast<const Pack<u32, 4>*>(p_.arcs.heads) + node);
+    return load_constant<Reuse::likely>(reinterpret_cast<const Pack<u32, 4>*>(p_.arcs.heads) +
+                                        node);
   }
 
   void flatten_all() const {

@@ -29,19 +29,30 @@ Quad<T> quad_of(T value) {
   return quad;
 }
 
+/// Whether what a load brings in is worth a place in the caches.
+enum class Reuse { likely, unlikely };
+
 /// For memory that no kernel writes.
-template <class T, u32 count>
+template <Reuse reuse, class T, u32 count>
 Pack<T, count> load_constant(const Pack<T, count>* pack) {
   using Loaded = Pack<T, count>;
+  const auto load = [](const auto* from) {
+    return reuse == Reuse::likely ? __ldg(from) : __ldcs(from);
+  };
   if constexpr (sizeof(Loaded) == 4) {
-    return bits_as<Loaded>(__ldg(reinterpret_cast<const u32*>(pack)));
+    return bits_as<Loaded>(load(reinterpret_cast<const u32*>(pack)));
   } else {
     Pack<uint4, sizeof(Loaded) / 16> quads;
-    for (u32 i = 0; i < sizeof(Loaded) / 16; ++i) {
-      quads.at[i] = __ldg(reinterpret_cast<const uint4*>(pack) + i);
-    }
+    for (u32 i = 0; i < sizeof(Loaded) / 16; ++i)
+      quads.at[i] = load(reinterpret_cast<const uint4*>(pack) + i);
     return bits_as<Loaded>(quads);
   }
+}
+
+/// From L2, where other blocks' atomics land.
+template <class Wide>
+Wide load_latest(const Wide* from) {
+  return bits_as<Wide>(__ldcg(reinterpret_cast<const uint4*>(from)));
 }
 
 inline u32 bit_of(u32 index) { return 1U << (index % 32); }

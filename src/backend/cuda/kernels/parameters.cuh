@@ -10,9 +10,9 @@
 namespace kleene::device {
 
 /// A row's head is its first arcs, stored by node: short rows cost one load, without the offsets.
-/// Unused places hold `no_node`; in a longer row the last place holds `more_arcs`.
+/// Unused places hold `no_node`; in a longer row the last place has the bit `more_arcs`.
 inline constexpr u32 head_arcs = 4;
-inline constexpr u32 more_arcs = no_node - 1;
+inline constexpr u32 more_arcs = 1U << 31;
 
 /// A push cuts rows longer than this into chunks, which the whole team then shares.
 inline constexpr u32 light_row_arcs = 16;
@@ -75,6 +75,7 @@ struct Workspace {
   u64 seen_bitmaps;
   u64 fresh_rows;
   u64 values;
+  u64 low_levels;
   u64 queues;
   u64 chunks;
   u64 columns;
@@ -113,9 +114,6 @@ struct Parameters {
   u32 chunk_capacity;
   u64 round_budget;
   double first_step;
-  /// Arcs for each thread that a round, and one round of a wave, should expand.
-  float round_load;
-  float wave_load;
   bool ordered;
   /// A stage of its own has cleared the working memory for the first traversal.
   bool cleared;

@@ -59,17 +59,25 @@ inline u32 warp_reserve(u32* counter, u32 count) {
 }
 
 /// Deals the set bits of 32 words, one word in each lane, out to the lanes 32 at a time, so that a
-/// thin bitmap keeps the warp as busy as a full one.
+/// thin bitmap keeps the warp as busy as a full one. Well-filled words are dealt as they are, gaps
+/// included, which takes far fewer instructions.
 class BitDealer {
  public:
   BitDealer() = default;
-  BitDealer(u32 bits, u32 first_index)
-      : bits_(bits), first_index_(first_index), end_(warp_running_sum(__popc(bits))) {}
+  BitDealer(u32 bits, u32 first_index) : bits_(bits), first_index_(first_index) {
+    const u32 words = 32 - __clz(warp_ballot(bits != 0));
+    by_words_ = warp_sum(__popc(bits)) >= words * 18;
+    end_ = by_words_ ? words * 32 : warp_running_sum(__popc(bits));
+  }
 
   u32 total() const { return from_lane(end_, 31); }
 
-  /// The index that the bit of this rank stands for, or `no_node` past the last.
+  /// The index that the bit of this rank stands for, or `no_node`.
   u32 deal(u32 rank) const {
+    if (by_words_) {
+      const u32 index = from_lane(first_index_, rank / 32) + lane_id();
+      return from_lane(bits_, rank / 32) >> lane_id() & 1 ? index : no_node;
+    }
     u32 owner = 0;
     for (u32 step = 16; step != 0; step /= 2) {
       if (from_lane(end_, owner + step - 1) <= rank) owner += step;
@@ -83,6 +91,7 @@ class BitDealer {
   /// Of the ranks `first_rank + lane` for which `chosen` holds, this lane's own, counted from 0.
   u32 own_ranks(u32 first_rank, bool chosen) const {
     const u32 votes = warp_ballot(chosen);
+    if (by_words_) return first_rank / 32 == lane_id() ? votes : 0;
     const int shift = static_cast<int>(end_ - __popc(bits_) - first_rank);
     if (shift <= -32 || shift >= 32) return 0;
     return shift >= 0 ? votes >> shift : votes << -shift;
@@ -90,6 +99,7 @@ class BitDealer {
 
   /// Turns ranks gathered by `own_ranks` back into bits of this lane's word.
   u32 bits_of(u32 ranks) const {
+    if (by_words_) return ranks;
     u32 chosen = 0;
     for (u32 rest = bits_; rest != 0 && ranks != 0; rest &= rest - 1, ranks >>= 1) {
       if (ranks & 1) chosen |= rest & -rest;
@@ -113,6 +123,7 @@ class BitDealer {
   u32 bits_ = 0;
   u32 first_index_ = 0;
   u32 end_ = 0;
+  bool by_words_ = false;
 };
 
 }  // namespace kleene::device

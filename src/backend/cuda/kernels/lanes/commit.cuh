@@ -52,7 +52,7 @@ class BitCommit {
     auto* held_rows = search_.template memory<u32>(p_.workspace.values);
     auto* fresh_rows = search_.template memory<u32>(p_.workspace.fresh_rows);
     const u32 rows_at_once = 32 / row_words_;
-    const u32 rows = __popc(warp_ballot(dealt != no_node));
+    const u32 rows = 32 - __clz(warp_ballot(dealt != no_node));
     for (u32 first = 0; first < rows; first += in_flight * rows_at_once) {
       u32 slots[in_flight];
       u32 fresh[in_flight] = {};

@@ -30,9 +30,15 @@ class Pull {
 
   void scan_chunks() {
     search_.for_each_chunk([&](u32 slot, ArcRange<V> range) {
-      Part<V> wanted = search_.held(slot)->wanted(search_.gate());
-      if constexpr (V::bits) wanted = search_.fresh(slot)->wanted(wanted);
-      share_gain(search_, slot, gather(slot, range, wanted), counts_);
+      // A hub's other chunks are at work too: what they have found need not be looked for or
+      // written.
+      const auto still = [&](const Part<V>& wanted) {
+        return load_latest(search_.fresh(slot)).wanted(wanted);
+      };
+      const Part<V> wanted =
+          still(V::bits ? search_.held(slot)->wanted(search_.gate()) : search_.gate());
+      const Part<V> gain = gather(slot, range, wanted);
+      if (!gain.is_nothing()) share_gain(search_, slot, gain.gain(still(wanted)), counts_);
     });
     counts_.add_to(search_.shared.counts);
   }

@@ -109,8 +109,8 @@ struct Search : Launch<V> {
     const u32 count = round().chunks;
     for (u32 index = V::Team::warp() * groups_in_warp() + group_in_warp(); index < count;
          index += V::Team::warps() * groups_in_warp()) {
-      const Chunk chunk = list.chunks[index];
-      visit(chunk.slot, list.range_of(chunk));
+      const SlotArcs<V> chunk = list.at(index);
+      visit(chunk.slot, chunk.range);
     }
   }
 
@@ -138,7 +138,7 @@ template <class V>
 void share_gain(const Search<V>& search, u32 slot, const Part<V>& gain, ThreadCounts<V>& counts) {
   if (gain.is_nothing()) return;
   gain.merge_into(search.fresh(slot));
-  if (!test_bit(search.changed(), slot)) set_bit(search.changed(), slot);
+  if ((__ldcg(search.changed() + slot / 32) & bit_of(slot)) == 0) set_bit(search.changed(), slot);
   if constexpr (!V::bits) counts.note_pending(0, gain.lowest_lane());
 }
 

@@ -56,13 +56,6 @@ struct ValueWords<Program, 2> {
   static Word without(Word word, u32 barred) {
     return word | (barred & 1 ? 0xffffU : 0) | (barred & 2 ? 0xffff'0000U : 0);
   }
-  static void merge(Word* cell, Word gain) {
-    for (Word held = __ldcg(cell); join(held, gain) != held;) {
-      const Word before = atomicCAS(cell, held, join(held, gain));
-      if (before == held) break;
-      held = before;
-    }
-  }
   static u16 lowest_lane(Word word) { return least(word & 0xffff, word >> 16); }
   static u16 highest_lane(Word word) { return greatest(word & 0xffff, word >> 16); }
 
@@ -110,8 +103,26 @@ struct Part : Quad<typename WordsOf<V>::Word> {
   }
 
   void merge_into(Part* cell) const {
-    for (u32 k = 0; k < words; ++k) {
-      if (this->at[k] != Words::nothing) Words::merge(&cell->at[k], this->at[k]);
+    if constexpr (Words::lanes != 2) {
+      for (u32 k = 0; k < words; ++k) {
+        if (this->at[k] != Words::nothing) Words::merge(&cell->at[k], this->at[k]);
+      }
+    } else {
+      // There is no atomic minimum of halves. Both swaps are in flight at once.
+      using Halves = Pack<unsigned long long, 2>;
+      for (Part held = load_latest(cell); !gain(held).is_nothing();) {
+        auto found = bits_as<Halves>(held);
+        const auto expected = found;
+        const auto merged = bits_as<Halves>(join(held));
+        for (u32 k = 0; k < 2; ++k) {
+          if (merged.at[k] != expected.at[k]) {
+            found.at[k] =
+                atomicCAS(reinterpret_cast<Halves*>(cell)->at + k, expected.at[k], merged.at[k]);
+          }
+        }
+        if (found.at[0] == expected.at[0] && found.at[1] == expected.at[1]) return;
+        held = bits_as<Part>(found);
+      }
     }
   }
 

@@ -34,11 +34,21 @@ class Cells<V, true> {
 
   /// Called once for each slot, by the thread that set its bit.
   void record(u32 slot, Value level) {
-    if (search_.p.keep_levels) search_.values()[slot] = level;
+    if (search_.p.keep_levels) {
+      search_.low_levels()[slot] = least(level, level_escape);
+      if (level >= level_escape) search_.values()[slot] = level;
+    }
     if (V::restricted && slot >= search_.p.stride) return;
     ++claims_.count;
     claims_.latest_step = step_;
     claims_.step_sum += step_;
+  }
+
+  /// Once converged. Without levels a reached slot reads as 0.
+  Value final_value(u32 slot) const {
+    if (!test_bit(seen_, slot)) return V::Program::unreached;
+    const u32 level = search_.p.keep_levels ? search_.low_levels()[slot] : 0;
+    return level < level_escape ? level : search_.values()[slot];
   }
 
   /// What a pull reads at the tail of an arc. Any slot seen but not in the frontier has no unseen
@@ -62,8 +72,13 @@ class Cells<V, true> {
   }
 
  private:
+  /// Levels are bytes, so that those of a shallow graph stay in L2. This one stands for a wide
+  /// level.
+  static constexpr u32 level_escape = 255;
+
   const Search<V>& search_;
   u32* seen_;
+
   u32 level_;
   u32 step_ = 0;
   Claims claims_ = {};
@@ -116,6 +131,7 @@ class Cells<V, false> {
   static bool succeeded(Value before, u32, Value offer) { return offer < before; }
   void record(u32, Value) {}
 
+  Value final_value(u32 slot) const { return values_[slot]; }
   Value pulled_value(u32 slot) const { return values_[slot]; }
   bool is_settled(u32 slot) const { return values_[slot] <= round_.floor; }
 

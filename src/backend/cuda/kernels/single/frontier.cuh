@@ -90,22 +90,25 @@ class NextFrontier {
   ThreadCounts<V> counts_;
 };
 
-/// Eight threads share a chunk. Calls `visit(slot, range)` in whole warps, with the part of a chunk
-/// that starts at this thread's first four; its next four is `chunk_threads` fours on.
-inline constexpr u32 chunk_threads = 8;
+/// A group of eight threads shares a row or a chunk, four arcs to each at a time.
+inline constexpr u32 group_threads = 8;
 
+inline bool leads_group() { return lane_id() % group_threads == 0; }
+
+/// Moves a range to this thread's first four arcs. Its next are `group_threads` fours on.
+template <class V>
+ArcRange<V> own_part(ArcRange<V> range) {
+  if (!leads_group()) range.advance(lane_id() % group_threads);
+  return range;
+}
+
+/// Calls `visit(index)` in whole warps, with one index for each group; some may pass `count`.
 template <class V, class Visit>
-void for_each_chunk(const Search<V>& search, Visit visit) {
-  constexpr u32 per_warp = 32 / chunk_threads;
-  const auto list = search.chunk_list();
-  const u32 count = search.round().chunks;
+void for_each_group(u32 count, Visit visit) {
+  constexpr u32 per_warp = 32 / group_threads;
   for (u32 first = V::Team::warp() * per_warp; first < count;
        first += V::Team::warps() * per_warp) {
-    const u32 index = first + lane_id() / chunk_threads;
-    const Chunk chunk = index < count ? list.chunks[index] : Chunk{0, 0, no_node};
-    ArcRange<V> range = list.range_of(chunk);
-    if (lane_id() % chunk_threads != 0) range.advance(lane_id() % chunk_threads);
-    visit(chunk.slot, range);
+    visit(first + lane_id() / group_threads);
   }
 }
 

@@ -46,10 +46,14 @@ class Pull {
   }
 
   void scan_chunks() {
-    for_each_chunk(search_, [&](u32 slot, ArcRange<V> range) {
-      if (slot == no_node || (V::bits && test_bit(next_seen(), slot))) return;
+    const u32 count = search_.round().chunks;
+    for_each_group<V>(count, [&](u32 index) {
+      if (index >= count) return;
+      const SlotArcs<V> chunk = search_.chunk_list().at(index);
+      const u32 slot = chunk.slot;
+      if (V::bits && test_bit(next_seen(), slot)) return;
       Value best = unreached;
-      for (; !range.empty(); range.advance(chunk_threads)) {
+      for (auto range = own_part(chunk.range); !range.empty(); range.advance(group_threads)) {
         best = least(best, best_offer(slot, arcs_.front(range)));
       }
       if (best == unreached) return;
@@ -86,6 +90,7 @@ class Pull {
     Finds ranks;
     for (u32 rank = 0, total = dealer.total(); rank < total; rank += 32) {
       const Finds finds = attempt(dealer.deal(rank + lane_id()));
+
       ranks.improved |= dealer.own_ranks(rank, finds.improved);
       ranks.unfinished |= dealer.own_ranks(rank, finds.unfinished);
     }
@@ -109,7 +114,7 @@ class Pull {
     ArcRange<V> row;
     if (slot != no_node) {
       row = arcs_.row(search_.node_of(slot));
-      row.begin += head_arcs - 1;
+      row.begin += head_arcs;
     }
     const u32 own_arcs = search_.round().topology == Topology::dense ? patience : 0;
     ArcRange<V> part = {row.begin, least<typename V::Offset>(row.end, row.begin + own_arcs)};
@@ -177,7 +182,7 @@ class Pull {
   }
 
   const Search<V>& search_;
-  Arcs<V> arcs_;
+  Arcs<V, Reuse::unlikely, Reuse::unlikely> arcs_;
   Cells<V> cells_;
   NextFrontier<V> next_;
   Value floor_ = unreached;

@@ -1,48 +1,23 @@
 // Push: each frontier slot offers its value along its arcs.
 //
-// A round has two halves. In the first, a thread takes a slot and walks its row if that is short;
-// long rows are cut into chunks, which the team shares in the second half, after a barrier. The
+// In the first phase of a round, a thread takes a slot and walks its row if that is short;
+// long rows are cut into chunks, which the team shares in the second, after a barrier. The
 // four push topologies differ only in who takes the frontier and where the next one goes. In a wave
 // each block keeps what it finds and goes on at once, so a round costs a block barrier, not a
 // grid's.
 #pragma once
 
-#include "backend/cuda/kernels/single/frontier.cuh"
+#include "backend/cuda/kernels/single/offering.cuh"
 
 namespace kleene::device::single {
 
 template <class V>
-class Push {
+class Push : Offering<V> {
  public:
   using Value = typename V::Value;
   using Team = typename V::Team;
-  using Slots = Pack<u32, 4>;
-  using Offers = Pack<Value, 4>;
 
-  explicit Push(const Search<V>& search)
-      : search_(search),
-        arcs_(search.p.push),
-        cells_(search),
-        next_(search, search.round().topology == Topology::hybrid) {}
-
-  void seed() {
-    const u32 query = search_.round().query;
-    const u32 end = search_.first_seed(query + 1);
-    for (u32 first = search_.first_seed(query) + Team::warp() * 32; first < end;
-         first += Team::threads()) {
-      const u32 node = first + lane_id() < end ? search_.seed(first + lane_id()) : no_node;
-      for (u64 states = search_.start_states(); states != 0;) {
-        const u32 state = pop_lowest(states);
-        const u32 slot = node == no_node ? no_node : search_.slot_of(state, node);
-        if (slot != no_node) {
-          cells_.attempt(slot, 0);
-          cells_.record(slot, 0);
-        }
-        next_.template add<1>({slot}, {0});
-      }
-    }
-    publish();
-  }
+  using Offering<V>::Offering;
 
   void expand_frontier() {
     const auto& round = search_.round();
@@ -76,19 +51,67 @@ class Push {
     publish();
   }
 
-  /// `steps` rounds ran in the first half; the chunks belong to the last of them.
-  void expand_chunks(u32 steps) {
-    cells_.enter_step(steps - 1);
-    for_each_chunk(search_, [&](u32 slot, ArcRange<V> range) {
-      const Value value = slot == no_node ? 0 : cells_.frontier_value(slot);
-      for (; warp_any(!range.empty()); range.advance(chunk_threads)) {
-        offer_along<true>(slot, value, arcs_.front(range));
+  /// Gives a group to each chunk; they belong to the last of the rounds that the first phase ran.
+  /// Or, as a first phase, to each queued slot, which spares middling rows the second.
+  void expand_in_groups() {
+    const auto& round = search_.round();
+    const bool chunks = round.phase == Phase::chunks;
+    const u32 count = chunks ? round.chunks : round.queued;
+    cells_.enter_step(round.steps - 1);
+    for_each_group<V>(count, [&](u32 index) {
+      SlotArcs<V> row;
+      Value value = 0;
+      if (!chunks) {
+        row = take_row(index < count ? search_.queue(round.number)[index] : Entry<V::bits>{no_node},
+                       value);
+      } else if (index < count) {
+        row = search_.chunk_list().at(index);
+        value = cells_.frontier_value(row.slot);
+      }
+      for (auto range = own_part(row.range); warp_any(!range.empty());
+           range.advance(group_threads)) {
+        this->template offer_along<true>(row.slot, value, arcs_.front(range));
       }
     });
+    if (!chunks && threadIdx.x == 0) search_.shared.counts.steps = 1;
     publish();
   }
 
  private:
+  using Offering<V>::search_;
+  using Offering<V>::arcs_;
+  using Offering<V>::cells_;
+  using Offering<V>::next_;
+  using Offering<V>::publish;
+
+  /// What is left of an entry's row for its group to walk, once a long row has gone to the chunks.
+  SlotArcs<V> take_row(Entry<V::bits> entry, Value& value) {
+    ArcRange<V> row;
+    if (entry.slot != no_node) {
+      row = arcs_.row(search_.node_of(entry.slot));
+      value = cells_.frontier_value(entry.slot);
+    }
+    const bool current = entry.slot != no_node && cells_.is_current(entry, value);
+    const bool ready = current && cells_.is_ready(value);
+    if (!ready) row = {};
+    if (ready && leads_group()) next_.counts().note_expanded(row.end - row.begin);
+    put_off(current && !ready && leads_group() ? entry.slot : no_node, value);
+
+    const bool heavy = row.end - row.begin > 2 * chunk_arcs;
+    const ArcRange<V> left =
+        search_.chunk_list().add(entry.slot, heavy && leads_group() ? row : ArcRange<V>{});
+    const auto begin = from_lane(left.begin, lane_id() / group_threads * group_threads);
+    if (heavy) row.begin = begin;
+    return {entry.slot, row};
+  }
+
+  /// Called by whole warps. Leaves a slot for a later round.
+  void put_off(u32 slot, Value value) {
+    if (!warp_any(slot != no_node)) return;
+    if (slot != no_node && !cells_.is_ready(value)) next_.counts().flags |= waited;
+    next_.template add<1>({slot}, {value});
+  }
+
   bool has_outgrown_a_block(u32 count) const {
     const TopologyRule& rule = search_.p.rule;
     return rule.allowed != topology_bit(Topology::warp_sparse) &&
@@ -148,9 +171,7 @@ class Push {
     const bool current = entry.slot != no_node && (!stamped || cells_.is_current(entry, value));
     const bool ready = current && !handing_back && cells_.is_ready(value);
     if (!handing_back) expand(ready ? entry.slot : no_node, value, ready ? head : FourArcs<V>{});
-    if (!warp_any(current && !ready)) return;
-    if (current && !cells_.is_ready(value)) next_.counts().flags |= waited;
-    next_.template add<1>({current && !ready ? entry.slot : no_node}, {value});
+    put_off(current && !ready ? entry.slot : no_node, value);
   }
 
   /// Called by whole warps.
@@ -170,113 +191,19 @@ class Push {
         rest = left;
         if (next_.in_wave()) next_.wave_counts().leaked = 1;
       }
-      if (more) {
-        arcs = arcs_.front(rest);
-        rest.advance();
+      if (heavy) {
+        arcs = {};
+      } else if (more) {
+        rest.begin += head_arcs;
       }
     }
     if (slot != no_node) next_.counts().note_expanded(degree);
     for (;; rest.advance()) {
-      offer_along<false>(slot, value, arcs);
+      this->template offer_along<false>(slot, value, arcs);
       if (!warp_any(!rest.empty())) break;
       arcs = arcs_.front(rest);
     }
   }
-
-  template <bool chunk>
-  void offer_along(u32 slot, Value value, const FourArcs<V>& arcs) {
-    Offers offers;
-    Slots heads = arcs.nodes;
-    for (u32 k = 0; k < 4; ++k) {
-      offers.at[k] = V::Program::extend(value, arcs.weights.at[k]);
-      if (!cells_.within_limit(offers.at[k])) heads.at[k] = no_node;
-    }
-    if constexpr (!V::restricted) {
-      offer_to<chunk>(heads, offers, [](u32 places) { return places; });
-    } else {
-      const u32 state = search_.state_of(slot);
-      const u32 tail = search_.node_of(slot);
-      u64 states[4];
-      for (u32 k = 0; k < 4; ++k) {
-        states[k] =
-            heads.at[k] == no_node ? 0 : search_.filter().states_after(state, arcs.codes.at[k]);
-      }
-      while (warp_any((states[0] | states[1] | states[2] | states[3]) != 0)) {
-        Slots slots;
-        for (u32 k = 0; k < 4; ++k) {
-          slots.at[k] =
-              states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
-        }
-        offer_to<chunk>(slots, offers, [&](u32 places) {
-          return keep_if(places, [&](u32 k) {
-            return search_.admits(tail, heads.pick(k), arcs.codes.pick(k));
-          });
-        });
-      }
-    }
-  }
-
-  /// `admitted` narrows a set of the four places to those that the filter lets through.
-  template <bool chunk, class Admitted>
-  void offer_to(Slots slots, const Offers& offers, Admitted admitted) {
-    // A load is cheaper than an atomic, but a wave is bound by latency and cannot wait for both.
-    if (chunk || V::restricted || !next_.in_wave()) {
-      u32 promising = 0;
-      for (u32 k = 0; k < 4; ++k) {
-        promising |= u32{slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k])}
-                     << k;
-      }
-      promising = admitted(promising);
-      for (u32 k = 0; k < 4; ++k) {
-        if ((promising >> k & 1) == 0) slots.at[k] = no_node;
-      }
-    }
-
-    if (chunk && !V::bits && next_.is_bitmap()) {
-      // Marking a slot twice does no harm, so nobody waits to hear who won.
-      for (u32 k = 0; k < 4; ++k) {
-        if (slots.at[k] != no_node) cells_.attempt(slots.at[k], offers.at[k]);
-      }
-    } else {
-      Value before[4] = {};
-      for (u32 k = 0; k < 4; ++k) {
-        if (slots.at[k] == no_node) continue;
-        before[k] = cells_.attempt(slots.at[k], offers.at[k]);
-        if (!chunk && next_.in_wave())
-          prefetch_to_l2(arcs_.head_address(search_.node_of(slots.at[k])));
-      }
-      bool progressed = false;
-      for (u32 k = 0; k < 4; ++k) {
-        if (slots.at[k] != no_node && cells_.succeeded(before[k], slots.at[k], offers.at[k])) {
-          cells_.record(slots.at[k], offers.at[k]);
-          if (chunk && V::bits) sample_degree(slots.at[k]);
-          progressed = true;
-        } else {
-          slots.at[k] = no_node;
-        }
-      }
-      if (!chunk && progressed && next_.in_wave()) next_.wave_counts().progressed = 1;
-    }
-    next_.add(slots, offers);
-  }
-
-  /// A few hubs can make a small frontier worth a pull. A sample tells, at an eighth of the loads.
-  void sample_degree(u32 slot) {
-    constexpr u32 one_in = 8;
-    if (slot % one_in != 0) return;
-    const ArcRange<V> row = arcs_.row(search_.node_of(slot));
-    next_.counts().pending_arcs += (row.end - row.begin) * one_in;
-  }
-
-  void publish() const {
-    cells_.publish();
-    next_.publish();
-  }
-
-  const Search<V>& search_;
-  Arcs<V> arcs_;
-  Cells<V> cells_;
-  NextFrontier<V> next_;
 };
 
 }  // namespace kleene::device::single

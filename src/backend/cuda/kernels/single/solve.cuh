@@ -35,20 +35,22 @@ template <class V>
 void converge(const Search<V>& search) {
   const auto& round = search.round();
   u32 column = V::Team::thread();
-  Push<V>(search).seed();
+  Offering<V>(search).seed();
   for (;;) {
-    const bool chunks_done = round.chunks != 0;
-    if (search.has_targets() && !chunks_done) watch_targets(search, column);
+    if (search.has_targets() && round.phase == Phase::frontier) watch_targets(search, column);
     V::Team::meet(
         search.barrier(), [&] { Steering<V>(search).publish(); },
-        [&] { Steering<V>(search).decide(chunks_done); });
-    const bool pulls = topology_bit(round.topology) & pull_topologies;
-    if (round.chunks != 0) {
-      pulls ? Pull<V>(search).scan_chunks() : Push<V>(search).expand_chunks(round.steps);
-    } else if (round.running) {
-      pulls ? Pull<V>(search).scan_slots() : Push<V>(search).expand_frontier();
+        [&] { Steering<V>(search).decide(); });
+    const bool chunks = round.phase == Phase::chunks;
+    if (round.phase == Phase::finished) return;
+    if (round.phase == Phase::marks) {
+      if constexpr (V::bits && V::whole_grid) Offering<V>(search).claim_marked();
+    } else if (topology_bit(round.topology) & pull_topologies) {
+      chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
+    } else if (chunks || round.in_groups) {
+      Push<V>(search).expand_in_groups();
     } else {
-      return;
+      Push<V>(search).expand_frontier();
     }
   }
 }
@@ -57,18 +59,11 @@ template <class V>
 void harvest(const Search<V>& search) {
   const Parameters& p = search.p;
   const Harvest<V> harvest(search, search.round().query, 1, &search.shared.tally);
-  if constexpr (V::bits) {
-    if (!search.has_targets() && p.answers == nullptr && p.node_counts == nullptr) {
-      return harvest.deliver_counted(*search.shared.tally);
-    }
-    const u32* seen = search.seen_bitmap(search.round().seen_side);
-    harvest.scan([&](u32 slot, u32) {
-      if (!test_bit(seen, slot)) return V::Program::unreached;
-      return p.keep_levels ? search.values()[slot] : 0;
-    });
-  } else {
-    harvest.scan([&](u32 slot, u32) { return search.values()[slot]; });
+  if (V::bits && !search.has_targets() && p.answers == nullptr && p.node_counts == nullptr) {
+    return harvest.deliver_counted(*search.shared.tally);
   }
+  const Cells<V> cells(search);
+  harvest.scan([&](u32 slot, u32) { return cells.final_value(slot); });
 }
 
 /// Blocks take the next query as they finish one. There is one draw for each query, so the counter

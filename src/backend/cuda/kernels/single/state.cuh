@@ -18,18 +18,22 @@ struct Entry<true> {
   u32 slot;
 };
 
+/// A barrier ends each phase of a round. Only the first always runs.
+enum class Phase { frontier, chunks, marks, finished };
+
 /// The round in progress. Each block holds the same copy, which changes only inside a meeting.
 template <class Value>
 struct Round {
   u32 query;
-  bool running;
+  Phase phase;
   /// Counts up through all queries of a launch, and picks the side of each double buffer.
   u32 number;
   Topology topology;
   /// The frontier is the first `queued` entries of the queue, and the bitmap if `in_bitmap`.
   u32 queued;
   bool in_bitmap;
-  /// Once the first half of a round has left chunks, how many.
+  /// The frontier's rows are long enough to give each a group of threads.
+  bool in_groups;
   u32 chunks;
   /// The most rounds to fuse.
   u32 steps;
@@ -68,9 +72,10 @@ struct Shared {
   Claims claims;
   SharedTally tally;
   Logbook<V> logbook;
-  /// Slots found so far, and the window's width in typical steps.
-  float found;
+  float slots_found;
+  /// The window's width in typical steps, and the last round's work as a share of what is aimed at.
   float gain;
+  float fullness;
   WaveCounts wave_counts[3];
   Entry<V::bits> wave_queues[2][wave_capacity];
 };
@@ -82,6 +87,12 @@ struct Search : Launch<V> {
   Shared<V>& shared;
 
   const auto& round() const { return shared.round; }
+
+  /// In a large push, claiming bits one by one would scatter atomics and levels over memory.
+  /// Threads only mark what they reach, and a last phase sorts out in sequence what is new.
+  bool only_marks() const {
+    return V::bits && V::whole_grid && round().topology == Topology::hybrid;
+  }
 
   /// Where the whole team reserves queue and chunk places.
   RoundCounts& team_counts() const {
@@ -101,6 +112,8 @@ struct Search : Launch<V> {
   u32* seen_bitmap(u32 side) const {
     return this->template memory<u32>(p.workspace.seen_bitmaps) + side % 2 * this->words();
   }
+
+  u8* low_levels() const { return this->template memory<u8>(p.workspace.low_levels); }
 
   typename V::Value* values() const {
     return this->template memory<typename V::Value>(p.workspace.values);

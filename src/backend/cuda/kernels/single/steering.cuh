@@ -17,14 +17,16 @@ class Steering {
 
   void begin_query(u32 query) {
     round_.query = query;
+    round_.phase = Phase::frontier;
     round_.topology = Topology::sparse;
     round_.level = ~0U;  // Seeding is the round that finds level 0.
     round_.seen_side = 0;
     round_.limit = p_.ordered ? search_.limit(query) : V::Program::unreached - 1;
     round_.floor = round_.window = lowest<Value>;
     *shared_.tally = {};
-    shared_.found = 0;
+    shared_.slots_found = 0;
     shared_.gain = 1;
+    shared_.fullness = 1;
   }
 
   /// Before the barrier.
@@ -35,14 +37,23 @@ class Steering {
     if constexpr (V::whole_grid) hand_in(own, *p_.commons, round_.number);
   }
 
-  /// After the barrier. While chunks are left, other blocks already add to the counts, and only
-  /// `chunks` and `steps` are settled.
-  void decide(bool chunks_done) {
+  /// After the barrier. If the round has another phase, other blocks already add to its counts, and
+  /// only `chunks` and `steps` are settled.
+  void decide() {
     const RoundCounts counts = search_.team_counts();
-    round_.chunks = chunks_done ? 0 : least(counts.chunks, p_.chunk_capacity);
     round_.steps = counts.steps;
-    if (round_.chunks != 0) return;
+    if (round_.phase == Phase::frontier && counts.chunks != 0) {
+      round_.chunks = least(counts.chunks, p_.chunk_capacity);
+      round_.phase = Phase::chunks;
+    } else if (round_.phase != Phase::marks && search_.only_marks()) {
+      round_.phase = Phase::marks;
+    } else {
+      end_round(counts);
+    }
+  }
 
+ private:
+  void end_round(const RoundCounts& counts) {
     const bool seeding = counts.steps == 0;
     if (!seeding) shared_.logbook.record(round_.topology, counts);
     if constexpr (!V::whole_grid) shared_.counts = {};
@@ -57,16 +68,22 @@ class Steering {
         p_.ordered && search_.has_targets() && !(counts.flags & unsettled_target);
     const bool converged =
         counts.pending == 0 || targets_settled || (V::bits && round_.level >= round_.limit);
-    round_.running = shared_.logbook.proceed(p_, converged, counts.flags);
-    if (!round_.running) return;
+    round_.phase =
+        shared_.logbook.proceed(p_, converged, counts.flags) ? Phase::frontier : Phase::finished;
+    if (round_.phase == Phase::finished) return;
 
     if (!V::bits && p_.ordered && !seeding) adapt_gain(counts);
-    round_.topology = choose_topology(counts, seeding);
+    const bool pushed =
+        counts.expanded_nodes != 0 && !(topology_bit(round_.topology) & pull_topologies);
+    const float degree =
+        pushed ? static_cast<float>(counts.expanded_arcs) / counts.expanded_nodes : p_.mean_degree;
+    const bool long_rows = degree > p_.rule.thresholds.wave_degree;
+    round_.topology = choose_topology(counts, seeding, least(degree, p_.mean_degree), long_rows);
+    round_.in_groups = long_rows && !round_.in_bitmap && !fuses();
     round_.steps = steps_to_fuse();
-    if constexpr (!V::bits) place_window(counts);
+    if constexpr (!V::bits) place_window(counts, degree);
   }
 
- private:
   void fold_claims() {
     const Claims claims = shared_.claims;
     if (claims.count == 0) return;
@@ -80,20 +97,21 @@ class Steering {
     tally.limbs[1] += hops >> 32;
   }
 
-  Topology choose_topology(const RoundCounts& counts, bool seeding) {
+  Topology choose_topology(const RoundCounts& counts, bool seeding, float degree, bool long_rows) {
     const float slots = static_cast<float>(p_.linked_count) * p_.filter.state_count;
     const float nodes = least<float>(counts.pending, slots);
-    shared_.found += nodes;
+    shared_.slots_found += nodes;
     // A bit is final once set. A value is not, so its pull has no early exit and reads every arc,
     // and in an ordered search it would also undo the window's saving.
     const float open =
-        V::bits ? greatest(slots - shared_.found, 0.0F) : slots * (p_.ordered ? 64 : 8);
+        V::bits ? greatest(slots - shared_.slots_found, 0.0F) : slots * (p_.ordered ? 64 : 8);
     TopologyRule rule = p_.rule;
-    // One block is too slow at scanning a bitmap meant for the grid.
-    if (V::whole_grid && round_.in_bitmap && rule.allowed != topology_bit(Topology::warp_sparse)) {
+    // One block is too slow at scanning a bitmap meant for the grid, and would only list long rows.
+    if (((V::whole_grid && round_.in_bitmap) || long_rows) &&
+        rule.allowed != topology_bit(Topology::warp_sparse)) {
       rule.allowed &= ~topology_bit(Topology::warp_sparse);
     }
-    const float arcs = greatest<float>(counts.pending_arcs, nodes * p_.mean_degree);
+    const float arcs = greatest<float>(counts.pending_arcs, nodes * degree);
     return rule.choose({nodes, arcs, open * p_.mean_degree},
                        seeding ? 0 : topology_bit(round_.topology));
   }
@@ -115,8 +133,14 @@ class Steering {
   /// A narrow window leaves threads idle and a wide one expands slots that will improve again, so
   /// the width follows the work that the last round did.
   void adapt_gain(const RoundCounts& counts) {
-    const float load = fuses() ? p_.wave_load * p_.fused_rounds : p_.round_load;
-    const float fullness = counts.expanded_arcs / (load * Team::threads());
+    // Arcs for each thread. Blocks share their multiprocessor, so for them wasted work costs more.
+    constexpr float round_load = V::whole_grid ? 64 : 16;
+    constexpr float wave_load = V::whole_grid ? 0.1F : 0.25F;
+    const float load = fuses() ? wave_load * p_.fused_rounds : round_load;
+    const float last = counts.expanded_arcs / (load * Team::threads());
+    // On a shallow graph work grows by leaps, so steer by where it is heading.
+    const float fullness = last * least(greatest(last / shared_.fullness, 1.0F), 4.0F);
+    shared_.fullness = greatest(last, 1e-9F);
     if (fullness > 1.5F) {
       shared_.gain = greatest(shared_.gain * greatest(1 / fullness, 0.25F), 1e-30F);
     } else if (fullness < 0.75F && (counts.flags & waited)) {
@@ -124,14 +148,13 @@ class Steering {
     }
   }
 
-  void place_window(const RoundCounts& counts) {
-    round_.window = V::Program::unreached;
-    if (!p_.ordered) return;
+  void place_window(const RoundCounts& counts, float degree) {
+    if (!p_.ordered) {
+      round_.window = V::Program::unreached;
+      return;
+    }
     round_.floor = key_of_rank<Value>(counts.floor);
     // The more arcs a node has, the lighter its lightest, and the sooner its neighbours improve.
-    const float degree = counts.expanded_nodes == 0
-                             ? p_.mean_degree
-                             : static_cast<float>(counts.expanded_arcs) / counts.expanded_nodes;
     const double width =
         p_.first_step * (shared_.gain * (fuses() ? p_.fused_rounds : 1) / greatest(degree, 1.0F));
     if constexpr (V::Program::real) {
