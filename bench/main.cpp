@@ -58,6 +58,8 @@ bool run(const Settings& settings) {
 }  // namespace kleene::bench
 
 int main(int count, char** words) {
+  // NVRTC keeps what it compiles in the driver's cache too, which would make a cold compile warm.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
   using namespace kleene::bench;
   bool sound = true;
   const bool ran = attempt("benchmark", [&] {
