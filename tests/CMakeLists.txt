@@ -6,7 +6,7 @@ endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC .)
+target_include_directories(test_support PUBLIC . PRIVATE ../src)
 target_link_libraries(test_support PUBLIC kleene kleene_internal GTest::gtest)
 target_compile_options(test_support PRIVATE -O1)
 
@@ -23,6 +23,8 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${folder}_test PRIVATE ${source})
 endforeach()
+set_source_files_properties(io/saved_graph_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS KLEENE_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # Python drives the real command, and reads its output back with other people's parsers.
 foreach(folder command install)

@@ -19,7 +19,8 @@ u64 hash_seed() {
 }  // namespace
 
 std::optional<i64> canonical_integer(std::string_view text) {
-  i64 value = 0;
+  if (text.empty() || text[0] > '9') return std::nullopt;
+i64 value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end) return std::nullopt;

@@ -16,6 +16,12 @@ constexpr u32 absent = NameSlots::absent;
 /// How many names ahead each step of a look-up is prefetched.
 constexpr std::size_t lead = 16;
 
+/// A name, or a pair of offsets, often runs on into the next cache line.
+void prefetch_two_lines(const void* at) {
+  __builtin_prefetch(at);
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + 31));
+}
+
 }  // namespace
 
 void NameBatch::add(std::string_view name) {
@@ -100,9 +106,9 @@ void NameTable::number_texts(std::span<const NameBatch::Text> names, u32* number
     if (count_ > fits_in_cache && i + 3 * lead < names.size()) {
       slots_.prefetch(names[i + 3 * lead].hash);
       const u32 later = slots_.guess(names[i + 2 * lead].hash);
-      if (later != absent) __builtin_prefetch(&offsets_[later]);
+      if (later != absent) prefetch_two_lines(&offsets_[later]);
       const u32 sooner = slots_.guess(names[i + lead].hash);
-      if (sooner != absent) __builtin_prefetch(&bytes_[offsets_[sooner]]);
+      if (sooner != absent) prefetch_two_lines(&bytes_[offsets_[sooner]]);
     }
     const std::string_view name(names[i].bytes, names[i].size);
     u32 number = slots_.find(names[i].hash, [&](u32 stored) {

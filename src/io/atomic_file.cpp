@@ -56,7 +56,12 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   std::random_device random;
   temporary_ = folder / fmt::format(".kleene-{:08x}{:08x}.part", random(), random());
   const mode_t mode = exists ? earlier.st_mode & 0777 : 0666;
-  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  // A file without a name leaves nothing behind after a kill. Not every file system has them.
+  if (access("/proc/self/fd", X_OK) == 0)
+    descriptor_ = open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+  unnamed_ = descriptor_ >= 0;
+  if (!unnamed_)
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor_ < 0) fail();
   if (exists) fchmod(descriptor_, mode);
 }
@@ -78,6 +83,10 @@ void AtomicFile::commit() {
   const bool replaces = !temporary_.empty();
   // Without the sync, a crash soon after the rename could leave an empty file under the name.
   if (replaces && fdatasync(descriptor_) != 0) fail();
+  if (unnamed_ && linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
+                         temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail();
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) fail();
   if (replaces && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();

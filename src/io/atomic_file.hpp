@@ -29,6 +29,8 @@ class AtomicFile {
   /// Where `commit` puts the file, with links followed. Empty when writing directly.
   std::string target_;
   std::string temporary_;
+  /// The file gets the name `temporary_` only when it is whole.
+  bool unnamed_ = false;
   int descriptor_ = -1;
 };
 
