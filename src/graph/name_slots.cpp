@@ -20,7 +20,7 @@ u64 hash_seed() {
 
 std::optional<i64> canonical_integer(std::string_view text) {
   if (text.empty() || text[0] > '9') return std::nullopt;
-i64 value = 0;
+  i64 value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end) return std::nullopt;

@@ -79,11 +79,12 @@ class NodeWorker final : public BlockWorker {
 
   void merge(const Block& block) override {
     const EdgeIndex base = all_.targets.size();
-    for (const std::size_t end : ends_) {
+    for (std::size_t line = 0; line < ends_.size(); ++line) {
+      const std::size_t end = ends_[line];
       if (all_.offsets.size() <= header_.nodes) {
         all_.offsets.push_back(base + end);
       } else if (base + end != all_.offsets[header_.nodes]) {
-        fail_extra_line(block, static_cast<std::size_t>(&end - ends_.data()));
+        fail_extra_line(block, line);
       }
     }
     all_.targets.append(targets_);

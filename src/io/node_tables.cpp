@@ -74,6 +74,29 @@ std::vector<std::string> by_node(const TextValues& values, const std::vector<Nod
   return column;
 }
 
+struct FactColumns {
+  std::size_t fact = 0;
+  std::size_t node = 1;
+  std::size_t width = 2;
+};
+
+/// Passes over a header that comes before any fact, and over the titles above it.
+FactColumns read_fact_header(TextInput& input, const std::vector<SampleRow>& rows,
+                             const Graph& graph) {
+  for (const SampleRow& row : rows) {
+    const std::vector<std::string>& names = row.fields;
+    const auto fact = std::ranges::find(names, "fact", lower_case);
+    const auto node = std::ranges::find_if(names, names_id_column);
+    if (fact != names.end() && node != names.end()) {
+      input.skip_to(row.end);
+      return {static_cast<std::size_t>(fact - names.begin()),
+              static_cast<std::size_t>(node - names.begin()), names.size()};
+    }
+    if (names.size() == 2 && graph.find_node(names[1])) break;
+  }
+  return {};
+}
+
 struct NodeHeader {
   char separator = blanks;
   std::vector<std::string> names{};
@@ -135,31 +158,21 @@ std::vector<FactNodes> read_facts(const std::string& path, const Graph& graph) {
   TextInput input(path);
   const Block head = peek_table(input);
   const char separator = detect_separator(head);
-  std::size_t fact_column = 0;
-  for (const SampleRow& row : sample_rows(head, separator)) {
-    if (row.fields.size() != 2) continue;
-    const bool swapped = is_one_of(row.fields[1], {"fact"});
-    if (is_one_of(row.fields[swapped ? 1 : 0], {"fact"}) &&
-        names_id_column(row.fields[swapped ? 0 : 1])) {
-      fact_column = swapped ? 1 : 0;
-      input.skip_to(row.end);
-      break;
-    }
-    if (graph.find_node(row.fields[1])) break;
-  }
+  const FactColumns columns = read_fact_header(input, sample_rows(head, separator), graph);
 
   std::vector<FactNodes> facts;
   std::unordered_map<std::string, std::size_t> places;
   for_each_block(input, table_records(separator), [&](const Block& block) {
     for (RowReader row(block, separator); row.next();) {
-      if (row.fields().size() != 2 || row[0].empty()) {
+      if (row.fields().size() > columns.width || row[columns.fact].empty() ||
+          row[columns.node].empty()) {
         row.fail(fmt::format("expected two columns, a fact and a node, found {}",
                              in_quotes(row.text())));
       }
-      const auto [place, is_new] = places.try_emplace(std::string(row[fact_column]), facts.size());
+      const auto [place, is_new] = places.try_emplace(std::string(row[columns.fact]), facts.size());
       if (is_new) facts.push_back({place->first, {}});
       facts[place->second].nodes.push_back(
-          node_at(graph, row[1 - fact_column], block, row.row_begin()));
+          node_at(graph, row[columns.node], block, row.row_begin()));
     }
   });
   return facts;

@@ -1,6 +1,7 @@
 #include "io/rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -23,6 +24,13 @@ const char* find_either(const char* at, char one, char other) {
     const u64 found = (matches(one) | matches(other) | matches('\n')) & in_each_byte(0x80);
     if (found != 0) return at + std::countr_zero(found) / 8;
   }
+}
+
+/// Such a row would otherwise vanish as a comment.
+bool starts_with_cell_error(std::string_view line) {
+  constexpr std::array errors{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
+  const std::string_view cell = line.substr(0, line.find_first_of("\t,;"));
+  return cell.size() < line.size() && std::ranges::find(errors, cell) != errors.end();
 }
 
 /// The quote that ends the field opened at `open`, passing over doubled ones.
@@ -75,7 +83,7 @@ std::string_view trimmed(std::string_view text) {
 
 bool is_blank_or_comment(std::string_view line) {
   line = trimmed(line);
-  return line.empty() || starts_comment(line.front());
+  return line.empty() || (starts_comment(line.front()) && !starts_with_cell_error(line));
 }
 
 std::string lower_case(std::string_view text) {
@@ -105,7 +113,9 @@ bool RowReader::try_next() {
     while (is_blank(*first)) ++first;
     if (starts_comment(*first)) {
       at_ = find_either(first, '\n', '\n') + 1;
-      continue;
+      if (!starts_with_cell_error({first, at_})) continue;
+      fault_ = "the row starts with a spreadsheet error, such as #N/A or #REF!, in place of an id";
+      return false;
     }
     if (!split()) return false;
     if (filled_width_ != 0) return true;

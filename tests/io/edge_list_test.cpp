@@ -120,6 +120,8 @@ TEST_F(EdgeList, AmbiguousRowsNameTheOptionThatSettlesThem) {
 TEST_F(EdgeList, MalformedRowsGiveTheirLine) {
   EXPECT_THAT(refusal("g.txt", "# c\n1 2\n\n3\n"),
               HasSubstr("g.txt:4: expected 2 columns, found 1"));
+  EXPECT_THAT(refusal("g.csv", "#N/A,1\n1,2\n"),
+              HasSubstr("g.csv:1: the row starts with a spreadsheet error"));
   EXPECT_THAT(refusal("g.txt", "1 2\n3 4 5\n"), HasSubstr("g.txt:2: expected 2 columns, found 3"));
   EXPECT_THAT(refusal("g.txt", "1 2 3\n3 4 x\n"), HasSubstr("g.txt:2: expected a number"));
   EXPECT_THAT(refusal("g.csv", "src,dst,weight\na,b,1\nb,c"),

@@ -81,7 +81,7 @@ TEST_F(NodeFiles, BadQueriesGiveTheirLine) {
 
 TEST_F(NodeFiles, FactsAreGatheredInOrderOfAppearance) {
   for (const char* text : {"y a\nx 7\ny 7\n", "\"y\"\t\"a\"\n\"x\"\t\"7\"\n\"y\"\t\"7\"\n",
-                           "Taint\nNode;Fact\r\na;y\r\n7;x\r\n7;y\r\n"}) {
+                           "Taint\nNode;Fact;Note\r\na;y;z\r\n7;x\r\n7;y\r\n"}) {
     const auto read = facts(text);
     ASSERT_EQ(read.size(), 2) << text;
     EXPECT_EQ(read[0].fact, "y");

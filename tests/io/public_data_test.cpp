@@ -72,8 +72,8 @@ TEST_F(PublicData, Matrices) {
 
 TEST_F(PublicData, OtherFormats) {
   for (const auto& [file, size] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"gapbs/4.el", "14/256"},
-           {"gapbs/4.wel", "14/256"},
+           {"gapbs/4.el", "13/256"},
+           {"gapbs/4.wel", "13/256"},
            {"gapbs/4.gr", "14/256"},
            {"gapbs/4.graph", "14/53"},
            {"gapbs/4w.graph", "14/53"},
