@@ -13,7 +13,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// `byte` in each byte of a word.
-constexpr u64 in_each_byte(u8 byte) { return byte * 0x0101'0101'0101'0101; }
+constexpr u64 in_each_byte(u8 byte) { return u64{byte} * 0x0101'0101'0101'0101; }
 
 /// Reads up to 18 digits at `at`, which lies in a `Block`, and returns their end. The first eight
 /// are converted at once, without a branch on how many there are.
