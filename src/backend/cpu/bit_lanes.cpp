@@ -55,6 +55,11 @@ class BitLanes final : public Search {
 
   struct Program {
     using Offer = const Row*;
+    struct Sender {
+      const Row* row;
+      Offer operator()(AnyWeights /*weights*/, u64 /*arc*/) const { return row; }
+    };
+    static constexpr bool weighted = false;
     static constexpr u32 first_stride = 12;
     static constexpr u32 lookahead = 16;
 
@@ -64,11 +69,10 @@ class BitLanes final : public Search {
     Row* next = search.next_.data();
     Row live = search.live_;
     Row grown{};
+    Worklist::Batch added{};
 
     Offer offer(Slot tail, AnyWeights /*weights*/, u64 /*arc*/) const { return seen + tail; }
-    auto sender(Slot tail) const {
-      return [row = seen + tail](AnyWeights, u64) { return row; };
-    }
+    Sender sender(Slot tail) const { return {seen + tail}; }
     static void prefetch(Offer offer) { offer->prefetch(); }
 
     bool restrict(Offer& offer, u32 row, u32 place) const {
@@ -96,7 +100,7 @@ class BitLanes final : public Search {
         heads[changed++] = heads[at];
       }
       changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
-      search.changed_.add(heads, changed, shared);
+      search.changed_.add(heads, changed, added, shared);
     }
 
     bool absorb(Slot head, std::span<const Offer> offers) {
@@ -120,8 +124,6 @@ class BitLanes final : public Search {
           search.run_->graph.in.degree(search.run_->graph.node_of(head));
       return true;
     }
-
-    Worklist::Batch added{};
   };
 
   Row barred(u32 row) const {
@@ -139,7 +141,7 @@ class BitLanes final : public Search {
     for_each_seed([&](Slot seed, u32 lane) {
       next_[seed].set(lane);
       workers_[0].grown.set(lane);
-      changed_.add(&seed, 1, false);
+      changed_.add(seed);
     });
   }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/cpu/search.hpp"
+#include "backend/cpu/sift.hpp"
 #include "backend/cpu/vector_isa.hpp"
 
 namespace kleene::cpu {
@@ -44,6 +45,10 @@ class BitSearch final : public Search {
 
   struct Program {
     struct Offer {};
+    struct Sender {
+      Offer operator()(AnyWeights /*weights*/, u64 /*arc*/) const { return {}; }
+    };
+    static constexpr bool weighted = false;
     static constexpr u32 first_stride = 2;
     static constexpr u32 lookahead = 0;
 
@@ -53,9 +58,7 @@ class BitSearch final : public Search {
     u64* marks;
 
     static Offer offer(Slot /*tail*/, AnyWeights /*weights*/, u64 /*arc*/) { return {}; }
-    static auto sender(Slot /*tail*/) {
-      return [](AnyWeights, u64) { return Offer{}; };
-    }
+    static Sender sender(Slot /*tail*/) { return {}; }
     bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
       return (search.run_->barred(row) & 1) == 0;
     }
@@ -66,13 +69,8 @@ class BitSearch final : public Search {
         return;
       }
       u64* seen = search.seen_.data();
-      u32 fresh = 0;
-      for (u32 at = 0; at < count; ++at) {
-        const Slot head = heads[at];
-        heads[fresh] = head;
-        fresh += 1 - test_bit(seen, head);
-      }
-      fresh = claim_bits(seen, heads, fresh, search.shared_);
+      const u32 fresh =
+          claim_bits(seen, heads, keep_unseen(seen, heads, count), heads, search.shared_);
       const u32 left = search.keep_ahead(heads, fresh, worker, [](Slot) { return true; });
       if (left != fresh) add_to<u64>(search.tally_.reached, fresh - left, search.shared_);
       search.next_.add({heads, left}, search.shared_);
@@ -140,10 +138,14 @@ class BitSearch final : public Search {
     return true;
   }
 
-  /// A wide round is cheaper if each thread marks a bitmap of its own, with no test and no atomic.
-  void prepare_push(const FrontierSample& frontier) override {
-    const auto words = static_cast<float>(seen_.size());
-    if (frontier.edges > 4 * words) found_ = shared_ ? Found::drafted : Found::mapped;
+  void prepare(Topology topology) override {
+    if ((topology_bit(topology) & pull_topologies) != 0) {
+      found_ = Found::mapped;
+    } else if (topology != Topology::fused_wave &&
+               sample_.edges > static_cast<float>(seen_.size() * (shared_ ? 1 : 4))) {
+      // A wide round is cheaper if each thread marks a bitmap of its own, with no test or atomic.
+      found_ = shared_ ? Found::drafted : Found::mapped;
+    }
   }
 
   void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
@@ -154,8 +156,6 @@ class BitSearch final : public Search {
     });
   }
 
-  void prepare_pull() override { found_ = Found::mapped; }
-
   void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
     vectorised([&] {
       Program program{*this, worker, next_.bits().data()};
@@ -164,7 +164,7 @@ class BitSearch final : public Search {
   }
 
   /// Takes the arcs out of the slots seen for those into them.
-  u64 open_arcs() const override { return all_arcs() - edges_so_far_; }
+  u64 open_arcs() const override { return all_arcs() - std::min(edges_so_far_, all_arcs()); }
 
   bool harvest_counts(const Yield& yield) override {
     const Job& job = run_->job;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 
 #include "backend/cpu/team.hpp"
@@ -29,21 +30,44 @@ inline Slot* list_bits(u64 word, u64 number, Slot* out) {
   return out;
 }
 
-/// Sets the bit of each slot, and keeps in `slots` those that this call set. Returns their number.
-inline u32 claim_bits(u64* bits, Slot* slots, u32 count, bool shared) {
-  u32 kept = 0;
-  for (u32 at = 0; at < count; ++at) {
-    const Slot slot = slots[at];
-    u64 old = peek(bits[slot / 64]);
-    if (!shared) {
-      bits[slot / 64] = old | bit_of(slot);
-    } else if ((old & bit_of(slot)) == 0) {
-      old = __atomic_fetch_or(&bits[slot / 64], bit_of(slot), __ATOMIC_RELAXED);
+/// Sets the bit of each slot, and lists those that this call set in `claimed`, which may be
+/// `slots`. Returns their number.
+inline u32 claim_bits(u64* bits, const Slot* slots, u32 count, Slot* claimed, bool shared) {
+  u64 kept = 0;
+  if (shared) {
+    // An atomic waits alone for its cache line, so the lines are first fetched side by side.
+    u64 open = 0;
+    for (u32 at = 0; at < count; ++at) {
+      claimed[open] = slots[at];
+      open += 1 - test_bit(bits, slots[at]);
     }
-    slots[kept] = slot;
-    kept += ~old >> (slot % 64) & 1;
+    for (u64 at = 0; at < open; ++at) __builtin_prefetch(&bits[claimed[at] / 64], 1);
+    for (u64 at = 0; at < open; ++at) {
+      const Slot slot = claimed[at];
+      const u64 old = __atomic_fetch_or(&bits[slot / 64], bit_of(slot), __ATOMIC_RELAXED);
+      claimed[kept] = slot;
+      kept += (old & bit_of(slot)) == 0 ? 1 : 0;
+    }
+    return static_cast<u32>(kept);
   }
-  return kept;
+  // Two loops, so that no load of a word waits to learn where the last slot was stored.
+  std::array<u8, 256> fresh;
+  for (u64 first = 0; first < count; first += fresh.size()) {
+    const u64 size = std::min(fresh.size(), count - first);
+#pragma GCC unroll 4
+    for (u64 at = 0; at < size; ++at) {
+      const Slot slot = slots[first + at];
+      const u64 old = bits[slot / 64];
+      bits[slot / 64] = old | bit_of(slot);
+      fresh[at] = (old & bit_of(slot)) == 0 ? 1 : 0;
+    }
+#pragma GCC unroll 4
+    for (u64 at = 0; at < size; ++at) {
+      claimed[kept] = slots[first + at];
+      kept += fresh[at];
+    }
+  }
+  return static_cast<u32>(kept);
 }
 
 }  // namespace kleene::cpu

@@ -16,8 +16,14 @@ namespace {
 
 /// The layout is already where the threads can read it.
 struct HostResident final : Resident {
-  explicit HostResident(std::shared_ptr<const Layout> held) : layout(std::move(held)) {}
+  explicit HostResident(std::shared_ptr<const Layout> held) : layout(std::move(held)) {
+    const auto& offsets = layout->push.offsets;
+    for (NodeId node = 0; node < layout->linked_count; ++node)
+      max_degree = std::max(max_degree, offsets[node + 1] - offsets[node]);
+  }
+
   std::shared_ptr<const Layout> layout;
+  u64 max_degree = 0;
 };
 
 u32 value_bytes(ValueKind values) {
@@ -119,7 +125,7 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Solution> solve(Resident& graph, const Job& job, Telemetry& telemetry) override {
     try {
-      return solve_batch(*static_cast<HostResident&>(graph).layout, job, telemetry);
+      return solve_batch(static_cast<HostResident&>(graph), job, telemetry);
     } catch (const std::bad_alloc&) {
       release_scratch();
       throw MemoryError("out of host memory; a lower memory budget makes smaller batches");
@@ -155,8 +161,9 @@ class CpuBackend final : public Backend {
     return plan.shape == Shape::lanes && spec.slot_count <= small_slots ? info_.processors : 1;
   }
 
-  std::unique_ptr<Solution> solve_batch(const Layout& layout, const Job& job,
+  std::unique_ptr<Solution> solve_batch(const HostResident& resident, const Job& job,
                                         Telemetry& telemetry) {
+    const Layout& layout = *resident.layout;
     const Product graph(layout, job);
     const JobSize size = size_of(layout, job, graph);
     SearchSpec spec = spec_of(size, !job.limits.empty());
@@ -187,8 +194,9 @@ class CpuBackend final : public Backend {
           if (!searches_[own]) searches_[own] = make_search(spec, false);
           for (u64 number = begin; number < end; ++number) {
             const auto first = static_cast<u32>(number * spec.lanes);
-            const Traversal traversal{layout, job, graph, first,
-                                      std::min(spec.lanes, job.query_count - first)};
+            const Traversal traversal{layout, resident.max_degree,
+                                      job,    graph,
+                                      first,  std::min(spec.lanes, job.query_count - first)};
             searches_[own]->solve(traversal, solution->yield(first, traversal.lane_count, own),
                                   counts[own].telemetry, number == 0);
           }

@@ -38,6 +38,15 @@ class SlotQueue {
   alignas(64) u64 offered_ = 0;
 };
 
+/// Calls `visit(slot)` on about one in `stride` of the set bits, and on at least one if any is set.
+template <class Visit>
+void sample_bits(std::span<const u64> bits, u64 stride, const Visit& visit) {
+  const auto first = std::ranges::find_if(bits, [](u64 word) { return word != 0; });
+  for (u64 word = first - bits.begin(); word < bits.size(); word += stride) {
+    for_each_bit(bits[word], [&](u32 bit) { visit(static_cast<Slot>(word * 64 + bit)); });
+  }
+}
+
 /// The slots that a round works on. Each lies either in the queue or in the bitmap.
 class Frontier {
  public:
@@ -57,6 +66,12 @@ class Frontier {
   /// Does nothing if the members would not fit.
   void to_queue(Team team);
   void clear(Team team);
+
+  template <class Visit>
+  void sample(u64 stride, const Visit& visit) const {
+    for (u64 at = 0; at < queue().size(); at += stride) visit(queue()[at]);
+    if (!is_queue()) sample_bits(bits_, stride, visit);
+  }
 
   /// Calls `body(slots, worker)` on chunks of the members.
   template <class Body>

@@ -7,13 +7,14 @@
 //
 // A program has:
 //   Offer                         what travels along one arc
-//   sender(tail)(weights, arc)    the offer along one arc of a reached tail
+//   Sender, sender(tail)          `(weights, arc)` is the offer along one arc of a reached tail
 //   offer(tail, weights, arc)     the same for any tail
 //   restrict(offer, row, place)   withholds it from the lanes that a filter row bars; false if no
 //                                 lane is left. `place` is the offer's index in its block.
 //   receive(heads, offers, count) joins a pushed block, which it may overwrite
 //   absorb(head, offers)          joins pulled offers; true if the head can gain no more this round
-//   first_stride                  the arcs of a head to pull before asking `absorb`
+//   weighted                      whether offers read the weights
+//   first_stride                   the arcs of a head to pull before asking `absorb`
 //   lookahead, prefetch(offer)    `absorb` may read this many offers past its last
 #pragma once
 
@@ -55,62 +56,91 @@ class Push {
  public:
   Push(Program& program, const Product& graph) : program_(program), graph_(graph) {}
 
-  /// Offers the value of each tail along its arcs.
+  /// Offers the value of each tail, of at most `chunk_slots`, along its arcs.
   void operator()(std::span<const Slot> tails, RowPart part) {
-    constexpr u64 ahead = 8;
     const Side out = graph_.out;
     u32 count = 0;
-    for (u64 at = 0; at < tails.size(); ++at) {
-      if (at + ahead < tails.size()) {
-        const u64 coming = out.offsets[graph_.node_of(tails[at + ahead])];
-        __builtin_prefetch(out.neighbours + coming);
-        __builtin_prefetch(out.neighbours + coming + 2 * group);
-        out.weights.prefetch(coming);
+    u64 plain = 0;
+    if (part.count == 1 && !graph_.filters_every_arc && graph_.cut_tails.empty()) {
+      for (const Slot tail : tails)
+        rows_[plain++] = {out.offsets[tail], out.offsets[tail + 1], program_.sender(tail)};
+    } else {
+      for (const Slot tail : tails) {
+        const NodeId node = graph_.node_of(tail);
+        Row row{out.offsets[node], out.offsets[node + 1], program_.sender(tail)};
+        if (part.count > 1) {
+          const u64 share = (row.end - row.arc) / part.count + 1;
+          row.arc = std::min(row.arc + share * part.number, row.end);
+          row.end = std::min(row.arc + share, row.end);
+        }
+        if (graph_.filters_from(node)) {
+          count = stage_with_care(row, tail, count);
+        } else {
+          rows_[plain++] = row;
+        }
       }
-      const NodeId node = graph_.node_of(tails[at]);
-      u64 arc = out.offsets[node];
-      u64 end = out.offsets[node + 1];
-      if (part.count > 1) {
-        const u64 share = (end - arc) / part.count + 1;
-        arc = std::min(arc + share * part.number, end);
-        end = std::min(arc + share, end);
-      }
-      if (graph_.filters_from(node) || end + group > graph_.arc_count) [[unlikely]] {
-        count = stage_with_care(tails[at], arc, end, count);
-        continue;
-      }
-      // Whole groups are staged, and the next row overwrites what lay past this one.
-      const auto send = program_.sender(tails[at]);
-      do {
-        __builtin_memcpy(&heads_[count], out.neighbours + arc, group * sizeof(Slot));
-        Offer* offers = &offers_[count];
-#pragma omp simd
-        for (u32 next = 0; next < group; ++next) offers[next] = send(out.weights, arc + next);
-        count += static_cast<u32>(std::min<u64>(group, end - arc));
-        arc += group;
-        if (count >= block_arcs) [[unlikely]]
-          count = hand_on(count);
-      } while (arc < end);
     }
-    hand_on(count);
+    for (u64 at = plain; at < plain + ahead; ++at) rows_[at].arc = rows_[at].end = 0;
+    hand_on(stage_plainly(plain, count));
   }
 
  private:
   using Offer = typename Program::Offer;
   static constexpr u64 group = 8;
+  static constexpr u64 ahead = 16;
 
-  u32 stage_with_care(Slot tail, u64 arc, u64 end, u32 count) {
+  struct Row {
+    u64 arc;
+    u64 end;
+    [[no_unique_address]] typename Program::Sender send;
+  };
+
+  u32 stage_plainly(u64 row_count, u64 count) {
+    const Side out = graph_.out;
+    const u64 arc_count = graph_.arc_count;
+    for (const Row* row = rows_.data(); row != rows_.data() + row_count; ++row) {
+      __builtin_prefetch(out.neighbours + row[ahead].arc);
+      __builtin_prefetch(out.neighbours + std::min(row[ahead].arc + 16, row[ahead].end));
+      __builtin_prefetch(out.neighbours + row[ahead].end + group - 1);
+      if constexpr (Program::weighted) {
+        out.weights.prefetch(row[ahead].arc);
+        out.weights.prefetch(row[ahead].end + group - 1);
+      }
+      const auto [begin, end, send] = *row;
+      u64 arc = begin;
+      do {
+        // Whole groups are staged, and the next row overwrites what lay past this one.
+        if (arc + group <= arc_count) [[likely]] {
+          __builtin_memcpy(&heads_[count], out.neighbours + arc, group * sizeof(Slot));
+          Offer* offers = &offers_[count];
+#pragma omp simd
+          for (u64 next = 0; next < group; ++next) offers[next] = send(out.weights, arc + next);
+        } else {
+          for (u64 next = 0; arc + next < end; ++next) {
+            heads_[count + next] = out.neighbours[arc + next];
+            offers_[count + next] = send(out.weights, arc + next);
+          }
+        }
+        count += std::min(group, end - arc);
+        arc += group;
+        if (count >= block_arcs) [[unlikely]]
+          count = hand_on(static_cast<u32>(count));
+      } while (arc < end);
+    }
+    return static_cast<u32>(count);
+  }
+
+  u32 stage_with_care(const Row& row, Slot tail, u32 count) {
     const NodeId node = graph_.node_of(tail);
     const u32 from = graph_.state_of(tail);
-    const auto send = program_.sender(tail);
-    for (; arc < end; ++arc) {
+    for (u64 arc = row.arc; arc < row.end; ++arc) {
       const NodeId head = graph_.out.neighbours[arc];
       const u32 code = graph_.out.code(arc);
       count = stage_filtered(
           program_, {graph_.filter.label_row(code), graph_.cut_row(node, head, code), 0},
           graph_.filter.states_after(from, code), offers_.data(), count, [&](u32 state, u32 place) {
             heads_[place] = graph_.slot_of(head, state);
-            offers_[place] = send(graph_.out.weights, arc);
+            offers_[place] = row.send(graph_.out.weights, arc);
             return true;
           });
       if (count >= block_arcs) count = hand_on(count);
@@ -136,6 +166,7 @@ class Push {
 
   Program& program_;
   const Product& graph_;
+  std::array<Row, chunk_slots + ahead> rows_;
   std::array<Slot, block_room> heads_;
   std::array<Offer, block_room> offers_;
 };

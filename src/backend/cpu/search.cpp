@@ -45,7 +45,7 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
   start();
 
   unsigned held = 0;
-  u32 rest_of_wave = 0;
+
   for (u64 round = 0;; ++round) {
     const bool unfinished = advance();
     if (cancelled()) throw Interrupted("the run was cancelled");
@@ -55,12 +55,7 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
       throw ConvergenceError(fmt::format("no fixed point within {} rounds", plan.round_budget));
     }
     measure();
-    // A wave that must stay in step is a run of rounds by one thread.
-    const Topology topology =
-        rest_of_wave > 0 ? Topology::fused_wave : plan.rule.choose(sample_, held);
-    if (topology == Topology::fused_wave && spec_.in_step) {
-      rest_of_wave = (rest_of_wave > 0 ? rest_of_wave : std::max(plan.fused_rounds, 1U)) - 1;
-    }
+    const Topology topology = plan.rule.choose(sample_, held);
     record(telemetry, topology, run_round(topology), sample_, trace);
     held = topology_bit(topology);
   }
@@ -99,38 +94,42 @@ void Search::note_trail() {
 
 std::optional<std::span<const Slot>> Search::reached() {
   if (trail_.overflowed()) return std::nullopt;
-  trail_.resize(claim_bits(in_trail_.data(), trail_.slots().data(),
-                           static_cast<u32>(trail_.offered()), false));
+  Slot* slots = trail_.slots().data();
+  trail_.resize(
+      claim_bits(in_trail_.data(), slots, static_cast<u32>(trail_.offered()), slots, false));
   for (const Slot slot : trail_.slots()) in_trail_[slot / 64] = 0;
   return trail_.slots();
 }
 
 void Search::measure() {
   const Product& graph = run_->graph;
-  const Team team = team_.for_work(frontier_.size());
+  const u64 size = frontier_.size();
+  // A sample will do where no one node could sway the sum.
+  const u64 stride = size / (16 + 4 * run_->max_degree) + 1;
   u64 edges = 0;
-  u64 not_longest = ~u64{0};
-  frontier_.for_chunks(team, [&](std::span<const Slot> slots, unsigned) {
-    u64 sum = 0;
-    u64 longest = 0;
-    for (const Slot slot : slots) {
-      const u64 degree = graph.out.degree(graph.node_of(slot));
-      sum += degree;
-      longest = std::max(longest, degree);
-    }
-    add_to(edges, sum, team.size > 1);
-    lower_to(not_longest, ~longest, team.size > 1);
+  u64 count = 0;
+  u64 longest = 0;
+  frontier_.sample(stride, [&](Slot slot) {
+    const u64 degree = graph.out.degree(graph.node_of(slot));
+    edges += degree;
+    longest = std::max(longest, degree);
+    ++count;
   });
-  max_degree_ = ~not_longest;
+  if (count != size)
+    edges = static_cast<u64>(static_cast<double>(edges) / static_cast<double>(count) *
+                             static_cast<double>(size));
+  max_degree_ = longest;
   edges_so_far_ += edges;
-  sample_ = {static_cast<float>(frontier_.size()), static_cast<float>(edges),
-             static_cast<float>(open_arcs())};
+  sample_ = {static_cast<float>(size), static_cast<float>(edges), static_cast<float>(open_arcs())};
 }
 
 u32 Search::run_round(Topology topology) {
+  // A wave that must stay in step is a run of rounds by one thread.
   const bool alone =
       topology == Topology::warp_sparse || (topology == Topology::fused_wave && spec_.in_step);
   shared_ = team_.size > 1 && !alone;
+
+  prepare(topology);
   switch (topology) {
     case Topology::dense:
       frontier_.to_bitmap(team_);
@@ -151,7 +150,7 @@ u32 Search::run_round(Topology topology) {
     case Topology::warp_sparse:
       break;
   }
-  prepare_push(sample_);
+
   push_frontier(alone ? Team{} : team_);
   return 1;
 }
@@ -180,7 +179,10 @@ void Search::push_frontier(Team team) {
   });
   if (!has_hubs) return;
   team.share(team.size, 1, [&](u64 part, u64, unsigned worker) {
-    push(hubs, {static_cast<u32>(part), team.size}, worker);
+    Team{}.share(hubs.size(), chunk_slots, [&](u64 begin, u64 end, unsigned) {
+      push(std::span(hubs).subspan(begin, end - begin), {static_cast<u32>(part), team.size},
+           worker);
+    });
   });
 }
 
@@ -205,7 +207,6 @@ u32 Search::push_wave() {
 }
 
 void Search::pull_all(const u64* active) {
-  prepare_pull();
   const u64 linked = run_->layout.linked_count;
   const u64 state_words = run_->graph.stride / 64;
   // Lanes do far more for each head, and degree order puts the hubs in the first few words.

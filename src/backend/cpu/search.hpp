@@ -35,6 +35,8 @@ struct SearchSpec {
 /// Consecutive queries of a job.
 struct Traversal {
   const Layout& layout;
+  /// Of the push side.
+  u64 max_degree;
   const Job& job;
   const Product& graph;
   u32 first_query;
@@ -86,8 +88,8 @@ class Search {
   /// Replaces the frontier by what the last round changed. False if limits or targets end the
   /// search; the frontier must then hold every changed slot that no earlier one did.
   virtual bool advance() = 0;
-  virtual void prepare_push(const FrontierSample& /*frontier*/) {}
-  virtual void prepare_pull() {}
+  /// Comes before the `push` or `pull` calls of each round.
+  virtual void prepare(Topology /*topology*/) {}
   virtual void push(std::span<const Slot> tails, RowPart part, unsigned worker) = 0;
   virtual void pull(std::span<const Slot> heads, const u64* active, unsigned worker) = 0;
   /// Arcs into slots that can still change.

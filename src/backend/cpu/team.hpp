@@ -26,6 +26,14 @@ struct Team {
     });
   }
 
+  /// Calls `body(worker)` for each worker, on the thread that `share` gives that number.
+  template <class Body>
+  void each(const Body& body) const {
+    if (size == 1) return body(0U);
+#pragma omp parallel for num_threads(size) schedule(static, 1)
+    for (unsigned worker = 0; worker < size; ++worker) body(worker);
+  }
+
   /// Fine enough that the threads end together.
   u64 grain(u64 count, u64 most) const {
     return size == 1 ? most : std::min(count / (u64{16} * size) + 1, most);
@@ -50,19 +58,13 @@ T add_to(T& place, T amount, bool shared) {
   return (place += amount) - amount;
 }
 
-/// Whether this call lowered it.
 template <class T>
-bool lower_to(T& place, T value, bool shared) {
+void lower_to(T& place, T value, bool shared) {
   T old = peek(place);
-  if (!shared) {
-    place = std::min(old, value);
-    return value < old;
+  if (!shared) return __atomic_store_n(&place, std::min(old, value), __ATOMIC_RELAXED);
+  while (value < old && !__atomic_compare_exchange_n(&place, &old, value, true, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
   }
-  while (value < old) {
-    if (__atomic_compare_exchange_n(&place, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace kleene::cpu

@@ -74,6 +74,11 @@ class ValueLanes final : public Search {
       const Row* row;
       Weight weight;
     };
+    struct Sender {
+      const Row* row;
+      Offer operator()(AnyWeights weights, u64 arc) const { return {row, weight_of(weights, arc)}; }
+    };
+    static constexpr bool weighted = true;
     static constexpr u32 first_stride = longest_stride;
     static constexpr u32 lookahead = 16;
 
@@ -85,11 +90,7 @@ class ValueLanes final : public Search {
     Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
       return {rows + tail, weight_of(weights, arc)};
     }
-    auto sender(Slot tail) const {
-      return [row = rows + tail](AnyWeights weights, u64 arc) {
-        return Offer{row, weight_of(weights, arc)};
-      };
-    }
+    Sender sender(Slot tail) const { return {rows + tail}; }
     static void prefetch(const Offer& offer) { offer.row->prefetch(); }
 
     bool restrict(Offer& offer, u32 row, u32 place) const {
@@ -126,7 +127,7 @@ class ValueLanes final : public Search {
       return difference != 0;
     }
 
-    void receive(Slot* heads, const Offer* offers, u32 count) const {
+    void receive(Slot* heads, const Offer* offers, u32 count) {
       u32 changed = 0;
       for (u32 at = 0; at < count; ++at) {
         rows[heads[std::min(at + lookahead, count - 1)]].prefetch();
@@ -142,7 +143,7 @@ class ValueLanes final : public Search {
         heads[changed++] = heads[at];
       }
       changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
-      search.changed_.add(heads, changed, search.shared_);
+      search.changed_.add(heads, changed, added, search.shared_);
     }
 
     bool absorb(Slot head, std::span<const Offer> offers) {
@@ -168,7 +169,7 @@ class ValueLanes final : public Search {
     }
     for_each_seed([&](Slot seed, u32 lane) {
       rows_[seed][lane] = 0;
-      changed_.add(&seed, 1, false);
+      changed_.add(seed);
     });
   }
 
@@ -196,6 +197,7 @@ class ValueLanes final : public Search {
     vectorised([&] {
       Program program{*this, worker};
       Push(program, run_->graph)(tails, part);
+      changed_.flush(program.added, shared_);
     });
   }
 

@@ -1,6 +1,8 @@
 // Distances for one query. A slot whose value fell waits in a worklist, and each round takes the
 // lowest values from it; with negative weights it takes them all, which is Bellman and Ford's way.
+#include "backend/cpu/replicas.hpp"
 #include "backend/cpu/search.hpp"
+#include "backend/cpu/sift.hpp"
 #include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/window.hpp"
 #include "backend/cpu/worklist.hpp"
@@ -19,6 +21,7 @@ class ValueSearch final : public Search {
   ValueSearch(const SearchSpec& spec, bool measuring)
       : Search(spec, measuring),
         values_(arena_.filled(spec.slot_count, unreached)),
+        replicas_(arena_, values_, spec.slot_count, spec.threads),
         waiting_(arena_, spec.slot_count, spec.queue_capacity) {}
 
   void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
@@ -36,20 +39,27 @@ class ValueSearch final : public Search {
  private:
   struct Program {
     using Offer = Value;
+    struct Sender {
+      Value value;
+      Offer operator()(AnyWeights weights, u64 arc) const {
+        return Distances::extend(value, weights.at<Weight>(arc));
+      }
+    };
+    static constexpr bool weighted = true;
     static constexpr u32 first_stride = longest_stride;
     static constexpr u32 lookahead = 0;
 
     ValueSearch& search;
     unsigned worker;
-    Value* values = search.values_.data();
+    Value* values = search.values_for(worker);
+    /// Other threads write these same values.
+    bool shared = search.shared_ && !search.replicated_;
     /// The least value past the limit.
     Value barrier = search.barrier_;
 
-    auto sender(Slot tail) const {
-      return [value = peek(values[tail])](AnyWeights weights, u64 arc) {
-        return Distances::extend(value, weights.at<Weight>(arc));
-      };
-    }
+    Worklist::Batch added{};
+
+    Sender sender(Slot tail) const { return {peek(values[tail])}; }
 
     Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
       const Value value = peek(values[tail]);
@@ -60,37 +70,45 @@ class ValueSearch final : public Search {
       return (search.run_->barred(row) & 1) == 0;
     }
 
-    void receive(Slot* heads, Offer* offers, u32 count) const {
-      u32 better = 0;
-      for (u32 at = 0; at < count; ++at) {
-        const Slot head = heads[at];
-        const Offer offer = offers[at];
-        heads[better] = head;
-        offers[better] = offer;
-        better += offer < std::min(peek(values[head]), barrier) ? 1 : 0;
-      }
-      const bool shared = search.shared_;
-      u32 lowered = 0;
-      for (u32 at = 0; at < better; ++at) {
-        const Slot head = heads[at];
-        heads[lowered] = head;
-        lowered += lower_to(values[head], offers[at], shared) ? 1 : 0;
-      }
-      lowered = search.keep_ahead(heads, lowered, worker,
-                                  [&](Slot slot) { return peek(values[slot]) <= search.top_; });
-      search.waiting_.add(heads, lowered, shared);
+    void receive(Slot* heads, Offer* offers, u32 count) {
+      count = join(heads, offers, count);
+      if (search.replicated_) search.replicas_.log(worker, heads, offers, count);
+      enlist(heads, count);
     }
 
-    bool absorb(Slot head, std::span<const Offer> offers) const {
+    /// Keeps the offers that were better, and returns their number.
+    u32 join(Slot* heads, Offer* offers, u32 count) const {
+      count = keep_better(values, barrier, heads, offers, count);
+      // An atomic waits alone for its cache line; these fetches overlap.
+      for (u32 at = 0; shared && at < count; ++at) __builtin_prefetch(&values[heads[at]], 1);
+      for (u32 at = 0; at < count; ++at) lower_to(values[heads[at]], offers[at], shared);
+      return count;
+    }
+
+    void enlist(Slot* heads, u32 count) {
+      if (search.replicated_ && worker != 0) return;
+      count = search.keep_ahead(heads, count, worker,
+                                [&](Slot slot) { return peek(values[slot]) <= search.top_; });
+      search.waiting_.add(heads, count, added, shared);
+    }
+
+    bool absorb(Slot head, std::span<const Offer> offers) {
       Value best = unreached;
       for (const Offer offer : offers) best = std::min(best, offer);
-      if (best < barrier && lower_to(values[head], best, search.shared_))
-        search.waiting_.add(&head, 1, search.shared_);
+      if (best < std::min(barrier, values[head])) {
+        lower_to(values[head], best, false);
+        search.waiting_.add_owned(head, added);
+      }
       return false;
     }
   };
 
+  Value* values_for(unsigned worker) const {
+    return replicated_ ? replicas_.values(worker) : values_.data();
+  }
+
   void start() override {
+    replicated_ = false;
     const LaunchPlan& plan = run_->job.plan;
     barrier_ = plan.ordered
                    ? static_cast<Value>(std::min<i64>(run_->limit(0), Distances::ceiling) + 1)
@@ -100,21 +118,35 @@ class ValueSearch final : public Search {
     settled_targets_ = 0;
     for_each_seed([&](Slot seed, u32) {
       values_[seed] = 0;
-      waiting_.add(&seed, 1, false);
+      waiting_.add(seed);
     });
   }
 
+  void replay() {
+    replicas_.replay(team_, [&](unsigned worker, Slot* heads, Value* offers, u32 count) {
+      vectorised([&] {
+        Program program{*this, worker};
+        program.enlist(heads, program.join(heads, offers, count));
+        waiting_.flush(program.added, false);
+      });
+    });
+    replicated_ = replicas_.current();
+  }
+
   bool advance() override {
+    if (replicated_) {
+      replay();
+    } else {
+      replicas_.abandon();
+    }
     frontier_.clear(team_);
     if (!run_->job.plan.ordered || waiting_.size() == 0) {
       waiting_.drain(frontier_);
       return true;
     }
     slide_window();
-    vectorised([&] {
-      waiting_.select(team_, frontier_, [values = values_.data(), top = top_](Slot slot) {
-        return values[slot] <= top;
-      });
+    waiting_.select(team_, frontier_, [this](unsigned worker) {
+      return [values = values_for(worker), top = top_](Slot slot) { return values[slot] <= top; };
     });
     if (!run_->job.targets || !targets_settled()) return true;
     waiting_.drain(frontier_);
@@ -151,16 +183,27 @@ class ValueSearch final : public Search {
     return true;
   }
 
+  void prepare(Topology topology) override {
+    // Making the copies must cost less than the round.
+    const bool wide =
+        replicas_.current() || sample_.edges * 16 > static_cast<float>(spec_.slot_count);
+    replicated_ = shared_ && wide && replicas_.available() &&
+                  (topology == Topology::sparse || topology == Topology::hybrid);
+    if (replicated_) replicas_.refresh(team_);
+  }
+
   void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
     vectorised([&] {
       Program program{*this, worker};
       Push(program, run_->graph)(tails, part);
+      waiting_.flush(program.added, program.shared);
     });
   }
 
   void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {
     Program program{*this, worker};
     Pull(program, run_->graph, active)(heads);
+    waiting_.flush(program.added, shared_);
   }
 
   void forget(std::span<const Slot> slots) override {
@@ -170,6 +213,9 @@ class ValueSearch final : public Search {
   void forget_all() override { fill(team_, values_, unreached); }
 
   std::span<Value> values_;
+  Replicas<Value> replicas_;
+  /// This round works on the replicas.
+  bool replicated_ = false;
   Worklist waiting_;
   Window window_;
   std::vector<double> window_sample_;

@@ -10,7 +10,7 @@ const char* vector_extension();
 extern const bool has_avx2;
 
 template <class Loop>
-[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] void run_with_avx2(const Loop& loop) {
+[[gnu::target("avx2,bmi,bmi2,popcnt,prfchw"), gnu::flatten]] void run_with_avx2(const Loop& loop) {
   loop();
 }
 #endif

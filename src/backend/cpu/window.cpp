@@ -5,8 +5,8 @@
 namespace kleene::cpu {
 
 double Window::share(u64 waiting, const FrontierSample& last) {
-  constexpr double arcs_per_scan = 3;
-  constexpr double widest = 0.33;
+  constexpr double arcs_per_scan = 2;
+  constexpr double widest = 0.4;
   constexpr double narrowest = 1.0 / 256;
   // Below this many arcs a round costs more in overhead than in repeated work.
   constexpr double least_arcs = 64;

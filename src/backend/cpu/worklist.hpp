@@ -2,6 +2,8 @@
 
 #include "backend/cpu/frontier.hpp"
 
+#include "backend/cpu/vector_isa.hpp"
+
 namespace kleene::cpu {
 
 /// The slots whose value has changed since they last passed it on. The bitmap always holds them
@@ -15,18 +17,22 @@ class Worklist {
 
   u64 size() const { return queue_.offered(); }
 
-  /// Takes repeats, and overwrites `slots`.
-  void add(Slot* slots, u32 count, bool shared) {
-    count = claim_bits(bits_.data(), slots, count, shared);
-    if (count != 0) queue_.append({slots, count}, shared);
-  }
-
-  /// The new members that one pull has found.
+  /// One thread's new members on their way to the queue, whose end all threads contend for.
   struct Batch {
     Batch() {}  // NOLINT(modernize-use-equals-default): leaves the slots uninitialised
-    std::array<Slot, chunk_slots + 1> slots;
+    std::array<Slot, 3 * chunk_slots> slots;
     u32 count = 0;
   };
+
+  void add(Slot slot) {
+    if (claim_bits(bits_.data(), &slot, 1, &slot, false) != 0) queue_.append({&slot, 1}, false);
+  }
+
+  /// Takes up to two chunks, with repeats.
+  void add(const Slot* slots, u32 count, Batch& batch, bool shared) {
+    batch.count += claim_bits(bits_.data(), slots, count, &batch.slots[batch.count], shared);
+    if (batch.count >= chunk_slots) flush(batch, shared);
+  }
 
   /// For a pull, whose thread has the head's word of the bitmap to itself.
   void add_owned(Slot head, Batch& batch) {
@@ -35,31 +41,27 @@ class Worklist {
     bits_[head / 64] |= bit_of(head);
   }
 
-  void flush(const Batch& batch, bool shared) {
+  void flush(Batch& batch, bool shared) {
     if (batch.count != 0) queue_.append({batch.slots.data(), batch.count}, shared);
+    batch.count = 0;
   }
 
   /// Calls `visit(slot)` on at least one member and about `wanted`, spread evenly.
   template <class Visit>
   void sample(u64 wanted, const Visit& visit) const {
     const u64 stride = size() / wanted + 1;
-    if (!queue_.overflowed()) {
-      for (u64 at = 0; at < size(); at += stride) visit(queue_.slots()[at]);
-      return;
-    }
-    const auto first = std::ranges::find_if(bits_, [](u64 word) { return word != 0; });
-    for (u64 word = first - bits_.begin(); word < bits_.size(); word += stride) {
-      for_each_bit(bits_[word], [&](u32 bit) { visit(static_cast<Slot>(word * 64 + bit)); });
-    }
+    if (queue_.overflowed()) return sample_bits(bits_, stride, visit);
+    for (u64 at = 0; at < size(); at += stride) visit(queue_.slots()[at]);
   }
 
-  /// Moves the members that are `due(slot)` into an empty frontier.
+  /// Moves the members that are due into an empty frontier. `due_for(worker)` gives the test of a
+  /// slot.
   template <class Due>
-  void select(Team team, Frontier& frontier, const Due& due) {
+  void select(Team team, Frontier& frontier, const Due& due_for) {
     if (queue_.overflowed()) {
-      select_from_bitmap(team.for_work(size()), frontier, due);
+      select_from_bitmap(team.for_work(size()), frontier, due_for);
     } else {
-      select_from_queue(frontier, due);
+      vectorised([&] { select_from_queue(frontier, due_for(0)); });
     }
   }
 
@@ -73,14 +75,19 @@ class Worklist {
     std::array<Slot, chunk_slots> taken;
     u64 kept = 0;
     for (u64 begin = 0; begin < waiting.size(); begin += chunk_slots) {
+      const std::span<const Slot> some =
+          waiting.subspan(begin, std::min(chunk_slots, waiting.size() - begin));
+      std::array<u8, chunk_slots> takes;
+      const u64 size = some.size();
+#pragma GCC unroll 4
+      for (u64 at = 0; at < size; ++at) takes[at] = due(some[at]);
       u64 count = 0;
-      for (const Slot slot :
-           waiting.subspan(begin, std::min(chunk_slots, waiting.size() - begin))) {
-        const u64 take = due(slot);
-        taken[count] = waiting[kept] = slot;
-        count += take;
-        kept += 1 - take;
+#pragma GCC unroll 4
+      for (u64 at = 0; at < size; ++at) {
+        taken[count] = waiting[kept + at - count] = some[at];
+        count += takes[at];
       }
+      kept += size - count;
       for (u64 at = 0; at < count; ++at) bits_[taken[at] / 64] ^= bit_of(taken[at]);
       frontier.add({taken.data(), count}, false);
     }
@@ -88,18 +95,22 @@ class Worklist {
   }
 
   template <class Due>
-  void select_from_bitmap(Team team, Frontier& frontier, const Due& due) {
-    team.share(bits_.size(), 256, [&](u64 begin, u64 end, unsigned) {
+  void select_from_bitmap(Team team, Frontier& frontier, const Due& due_for) {
+    team.share(bits_.size(), 256, [&](u64 begin, u64 end, unsigned worker) {
       u64 count = 0;
-      for (u64 word = begin; word < end; ++word) {
-        u64 taken = 0;
-        for_each_bit(bits_[word], [&](u32 bit) {
-          taken |= u64{due(static_cast<Slot>(word * 64 + bit))} << bit;
-        });
-        bits_[word] ^= taken;
-        frontier.bits()[word] = taken;
-        count += std::popcount(taken);
-      }
+      vectorised([&] {
+        const auto due = due_for(worker);
+        for (u64 word = begin; word < end; ++word) {
+          u64 taken = 0;
+          for_each_bit(bits_[word], [&](u32 bit) {
+            taken |= u64{due(static_cast<Slot>(word * 64 + bit))} << bit;
+          });
+          if (taken == 0) continue;
+          bits_[word] ^= taken;
+          frontier.bits()[word] = taken;
+          count += std::popcount(taken);
+        }
+      });
       frontier.add_mapped(count, team.size > 1);
     });
     relist(size() - frontier.size());

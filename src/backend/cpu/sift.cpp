@@ -1,0 +1,144 @@
+#include "backend/cpu/sift.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include <array>
+
+#include "backend/cpu/vector_isa.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+/// How far a sift has got.
+struct Progress {
+  u32 read = 0;
+  u32 kept = 0;
+};
+
+/// Tests a stretch before it moves any of it, so that no load waits to learn where a store goes.
+template <class Test, class Move>
+u32 sift(Progress from, u32 count, const Test& test, const Move& move) {
+  constexpr u32 stretch = 256;
+  std::array<bool, stretch> keep;
+  for (; from.read < count; from.read += stretch) {
+    const u32 size = std::min(stretch, count - from.read);
+    for (u32 at = 0; at < size; ++at) keep[at] = test(from.read + at);
+    for (u32 at = 0; at < size; ++at) {
+      move(from.read + at, from.kept);
+      from.kept += keep[at] ? 1 : 0;
+    }
+  }
+  return from.kept;
+}
+
+template <class Value>
+u32 keep_better_from(Progress from, const Value* values, Value barrier, Slot* heads, Value* offers,
+                     u32 count) {
+  const auto better = [&](u32 at) {
+    return offers[at] < std::min(peek(values[heads[at]]), barrier);
+  };
+  return sift(from, count, better, [&](u32 at, u32 to) {
+    heads[to] = heads[at];
+    offers[to] = offers[at];
+  });
+}
+
+#ifdef __x86_64__
+// NOLINTBEGIN(portability-simd-intrinsics): gathers and packing have no portable spelling.
+
+/// For each mask of eight lanes, the lanes that it has, one in each byte.
+constexpr auto packings = [] {
+  std::array<u64, 256> all{};
+  for (u32 mask = 0; mask < all.size(); ++mask) {
+    for (u32 lane = 8; lane-- > 0;) {
+      if ((mask >> lane & 1) != 0) all[mask] = all[mask] << 8 | lane;
+    }
+  }
+  return all;
+}();
+
+[[gnu::target("avx2")]] __m256i load(const u32* items) {
+  return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(items));
+}
+
+[[gnu::target("avx2")]] __m256i repeat(u32 item) {
+  return _mm256_set1_epi32(static_cast<int>(item));
+}
+
+[[gnu::target("avx2")]] u32 top_bits(__m256i items) {
+  return _mm256_movemask_ps(_mm256_castsi256_ps(items));
+}
+
+[[gnu::target("avx2")]] __m256i at_most(__m256i left, __m256i right) {
+  return _mm256_cmpeq_epi32(_mm256_min_epu32(left, right), left);
+}
+
+[[gnu::target("avx2")]] void pack(u32* to, __m256i items, u32 mask) {
+  const __m256i lanes =
+      _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(&packings[mask])));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(items, lanes));
+}
+
+[[gnu::target("avx2,popcnt")]] Progress keep_unseen_by_eight(const u64* seen, Slot* heads,
+                                                             u32 count) {
+  Progress done;
+  for (; done.read + 8 <= count; done.read += 8) {
+    const __m256i slots = load(heads + done.read);
+    const __m256i words =
+        _mm256_i32gather_epi32(reinterpret_cast<const int*>(seen), _mm256_srli_epi32(slots, 5), 4);
+    const u32 mask =
+        top_bits(_mm256_sllv_epi32(words, _mm256_andnot_si256(slots, repeat(31)))) ^ 255;
+    pack(heads + done.kept, slots, mask);
+    done.kept += std::popcount(mask);
+  }
+  return done;
+}
+
+[[gnu::target("avx2,popcnt")]] Progress keep_better_by_eight(const u32* values, u32 barrier,
+                                                             Slot* heads, u32* offers, u32 count) {
+  // A gather's indexes are signed, so it counts from the middle of their range.
+  constexpr u32 middle = 1U << 31;
+  const auto* base = bits_as<const int*>(bits_as<u64>(values) + sizeof(u32) * middle);
+  Progress done;
+  for (; done.read + 8 <= count; done.read += 8) {
+    const __m256i slots = load(heads + done.read);
+    const __m256i offered = load(offers + done.read);
+    const __m256i held = _mm256_i32gather_epi32(base, _mm256_xor_si256(slots, repeat(middle)), 4);
+    const u32 mask = top_bits(at_most(_mm256_min_epu32(held, repeat(barrier)), offered)) ^ 255;
+    pack(heads + done.kept, slots, mask);
+    pack(offers + done.kept, offered, mask);
+    done.kept += std::popcount(mask);
+  }
+  return done;
+}
+
+// NOLINTEND(portability-simd-intrinsics)
+#endif
+
+}  // namespace
+
+u32 keep_unseen(const u64* seen, Slot* heads, u32 count) {
+  Progress done;
+#ifdef __x86_64__
+  if (has_avx2) done = keep_unseen_by_eight(seen, heads, count);
+#endif
+  return sift(
+      done, count, [&](u32 at) { return test_bit(seen, heads[at]) == 0; },
+      [&](u32 at, u32 to) { heads[to] = heads[at]; });
+}
+
+u32 keep_better(const u32* values, u32 barrier, Slot* heads, u32* offers, u32 count) {
+  Progress done;
+#ifdef __x86_64__
+  if (has_avx2) done = keep_better_by_eight(values, barrier, heads, offers, count);
+#endif
+  return keep_better_from(done, values, barrier, heads, offers, count);
+}
+
+u32 keep_better(const i64* values, i64 barrier, Slot* heads, i64* offers, u32 count) {
+  return keep_better_from({}, values, barrier, heads, offers, count);
+}
+
+}  // namespace kleene::cpu
