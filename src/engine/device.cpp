@@ -15,6 +15,29 @@ namespace {
 /// A sink that takes this long over one call may be waiting for the thread that waits for it.
 constexpr std::chrono::milliseconds stall_time{100};
 
+/// Used under the device's lock. Leaving the line wakes whoever is next.
+class PlaceInLine {
+ public:
+  PlaceInLine(std::list<std::thread::id>& line, std::condition_variable& moved)
+      : line_(line), moved_(moved), place_(line.end()) {}
+  PlaceInLine(const PlaceInLine&) = delete;
+  PlaceInLine& operator=(const PlaceInLine&) = delete;
+  ~PlaceInLine() {
+    if (place_ == line_.end()) return;
+    line_.erase(place_);
+    moved_.notify_all();
+  }
+
+  void take(std::thread::id thread) {
+    if (place_ == line_.end()) place_ = line_.insert(line_.end(), thread);
+  }
+
+ private:
+  std::list<std::thread::id>& line_;
+  std::condition_variable& moved_;
+  std::list<std::thread::id>::iterator place_;
+};
+
 }  // namespace
 
 Device::Device(Opener open, u64 memory_limit, unsigned threads)
@@ -32,14 +55,20 @@ Device::Worker& Device::next_worker(std::unique_lock<std::mutex>& lock, const Co
     for (const Worker& worker : workers_) turns += worker.sink_turns;
     return turns;
   };
+  PlaceInLine place(waiting_, released_);
+  // A thread that holds a worker already may be the one that all the others wait for.
+  const bool nested = std::ranges::find(workers_, self, &Worker::holder) != workers_.end();
   for (bool stalled = false;;) {
-    const auto idle = std::ranges::find(workers_, std::thread::id{}, &Worker::holder);
-    if (idle != workers_.end()) return *idle;
-    const bool none_can_finish = std::ranges::all_of(workers_, [&](const Worker& worker) {
-      return worker.holder == self || (stalled && worker.sink_turns % 2 == 1);
-    });
-    if (none_can_finish) return workers_.emplace_back(open_());
+    if (nested || waiting_.empty() || waiting_.front() == self) {
+      const auto idle = std::ranges::find(workers_, std::thread::id{}, &Worker::holder);
+      if (idle != workers_.end()) return *idle;
+      const bool none_can_finish = std::ranges::all_of(workers_, [&](const Worker& worker) {
+        return worker.holder == self || (stalled && worker.sink_turns % 2 == 1);
+      });
+      if (none_can_finish) return workers_.emplace_back(open_());
+    }
     throw_if_cancelled(control);
+    place.take(self);
     const u64 before = sink_turns();
     stalled =
         released_.wait_for(lock, stall_time) == std::cv_status::timeout && sink_turns() == before;
@@ -66,7 +95,7 @@ void Device::release(Worker& worker) {
   worker.sink_turns = 0;
   const auto idle = [](const Worker& each) { return each.holder == std::thread::id{}; };
   if (std::ranges::all_of(workers_, idle)) workers_.erase(++workers_.begin(), workers_.end());
-  released_.notify_one();
+  released_.notify_all();
 }
 
 void Device::drop_dead_graphs() {

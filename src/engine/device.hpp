@@ -63,6 +63,8 @@ class Device : public std::enable_shared_from_this<Device> {
   std::condition_variable released_;
   /// All but the first go once all are idle.
   std::list<Worker> workers_;
+  /// In order of arrival, so that a long run cannot take batch after batch ahead of the others.
+  std::list<std::thread::id> waiting_;
   DeviceInfo info_;
   std::string name_;
   Evidence evidence_;

@@ -84,7 +84,7 @@ class Planner {
     const bool has_targets = traversal_.targets && demand_.harvest != Harvest::state_rows;
     if (has_targets) columns = std::min(columns, traversal_.target_bound);
     const LayoutKey layout = plain_layout(queries_, traversal_);
-    const u64 rounds = default_round_budget(search.value_count());
+    const u64 rounds = default_round_budget(search.value_count(), search.ordered);
     lean_ = {.layout = layout,
              .node_count = graph_.node_count,
              .arc_count = search.arc_count,

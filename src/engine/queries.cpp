@@ -15,6 +15,9 @@
 namespace kleene {
 namespace {
 
+/// Back ends number them in 32 bits, with padding for each state.
+constexpr u64 most_values = (u64{1} << 32) - (1 << 15);
+
 Traversal traversal_for(const std::optional<std::string>& pattern, bool targets, const Graph& graph,
                         Direction direction) {
   Traversal traversal{.direction = direction, .targets = targets};
@@ -23,6 +26,12 @@ Traversal traversal_for(const std::optional<std::string>& pattern, bool targets,
     traversal.direction = automaton.layout;
     traversal.codes = automaton.needs_codes();
     if (!automaton.matches_all()) traversal.automaton = std::move(automaton);
+  }
+  if (u64{graph.node_count()} * traversal.state_count() > most_values) {
+    throw InputError(
+        fmt::format("{} nodes in the pattern's {} states are more than the {} values that one "
+                    "query can hold; use a shorter pattern",
+                    graph.node_count(), traversal.state_count(), most_values));
   }
   return traversal;
 }

@@ -155,11 +155,14 @@ class Explanation {
     }
     line("rounds", fmt::format("{} in all{}{}", report_.rounds(),
                                runs.empty() ? "" : "; the first traversal ran ", runs));
-    line("measured",
-         fmt::format("{} ({} saved by batching), {}, peak memory {} of {} planned",
+    line("measured", fmt::format("peak memory {} of {} planned", bytes_text(telemetry.peak_bytes),
+                                 bytes_text(report_.planned_bytes)));
+    if (telemetry.launches == 0) return;
+    line("",
+         fmt::format("{} ({} saved by batching), {}, {} up, {} back",
                      counted(telemetry.launches, "launch", "launches"), decisions_.launches_avoided,
                      counted(telemetry.host_waits, "host wait", "host waits"),
-                     bytes_text(telemetry.peak_bytes), bytes_text(report_.planned_bytes)));
+                     bytes_text(telemetry.upload_bytes), bytes_text(telemetry.readback_bytes)));
   }
 
   const Report& report_;

@@ -25,12 +25,12 @@ ConvergencePlan plan_convergence(const ConvergenceDemand& demand) {
   return plan;
 }
 
-std::uint64_t default_round_budget(std::uint64_t value_count) {
+std::uint64_t default_round_budget(std::uint64_t value_count, bool ordered) {
   // Every round settles a value, but for those that move the window of an ordered search: it may
   // have to widen across the whole range of a double between one value and the next.
-  constexpr std::uint64_t rounds_per_value = 4096;
+  const std::uint64_t rounds_per_value = ordered ? 4096 : 4;
   constexpr std::uint64_t most_values = std::uint64_t{1} << 48;
-  return (std::min(value_count, most_values) + 1) * rounds_per_value;
+  return (std::min(value_count, most_values) + 16) * rounds_per_value;
 }
 
 }  // namespace kleene

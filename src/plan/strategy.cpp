@@ -13,6 +13,7 @@ class Chooser {
   Chooser(const Search& search, DeviceKind device, unsigned processors,
           std::optional<Topology> topology)
       : search_(search),
+        device_(device),
         figures_(figures_of(device)),
         processors_(std::max(processors, 1U)),
         topology_(topology),
@@ -105,7 +106,12 @@ class Chooser {
         (profile.node_count + static_cast<double>(search_.arc_count) * profile.reach_share) *
         search_.state_count / processors_;
     const auto queries = static_cast<double>(search_.query_count);
-    const double barriers_ns = profile.depth * figures_.barrier_ns;
+    // One CPU thread walks a thin frontier by itself; a GPU's rounds are slow even then.
+    const double round_arcs =
+        static_cast<double>(search_.arc_count) * profile.reach_share / std::max(profile.depth, 1.0);
+    const bool alone =
+        device_ == DeviceKind::cpu && round_arcs <= figures_.topology.frontier.solo_edges;
+    const double barriers_ns = alone ? 0 : profile.depth * figures_.barrier_ns;
     const double item_ns = (deep_ ? figures_.deep_ns : figures_.grid_ns).of(bits_);
     if (strategy.shape == Shape::grid) return queries * (items * item_ns + barriers_ns);
     // Idle lanes and processors cost nearly as much as busy ones.
@@ -115,6 +121,7 @@ class Chooser {
   }
 
   const Search& search_;
+  DeviceKind device_;
   const DeviceFigures& figures_;
   unsigned processors_;
   std::optional<Topology> topology_;

@@ -159,6 +159,25 @@ TEST(Failure, AGpuThatWasAskedForNeverFallsBack) {
   EXPECT_THROW(searched(engine, shallow(100).graph(), hops_from({0})), DeviceError);
 }
 
+TEST(Sharing, ALongRunLetsAnotherThreadInBetweenItsBatches) {
+  const TestGraph graph = shallow(300);
+  std::vector<u32> batches;
+  std::jthread other;
+  Script script;
+  auto engine = engine_on(script, 200'000);
+  script.before_solve = [&](const Job& job) {
+    batches.push_back(job.query_count);
+    if (batches.size() == 1)
+      other = std::jthread([&] { searched(engine, graph.graph(), hops_from({0})); });
+    // Until it has been served, each batch gives it time to join the line.
+    if (std::ranges::count(batches, 1U) == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  searched(engine, graph.graph(), {.sources = std::vector<NodeId>(3000)});
+  other.join();
+  EXPECT_LT(std::ranges::find(batches, 1U) - batches.begin(), std::ssize(batches) - 1);
+}
+
 class Auto : public testing::Test {
  protected:
   /// As if the CPU had already lost a minute on this graph.

@@ -23,7 +23,8 @@ TEST(Convergence, EachFaultHasItsOwnRefusal) {
 
 TEST(Convergence, TheDefaultBudgetOutlastsTheLongestChain) {
   for (const std::uint64_t values : {0ULL, 1ULL, 1ULL << 37}) {
-    EXPECT_GE(default_round_budget(values), 4 * values + 64);
+    EXPECT_GE(default_round_budget(values, false), 4 * values + 64);
+    EXPECT_GE(default_round_budget(values, true), default_round_budget(values, false));
   }
 }
 

@@ -27,6 +27,7 @@ struct ConvergencePlan {
 ConvergencePlan plan_convergence(const ConvergenceDemand& demand);
 
 /// A budget that no built-in analysis spends on valid input, with this many values for a query.
-std::uint64_t default_round_budget(std::uint64_t value_count);
+/// An `ordered` search takes low values first.
+std::uint64_t default_round_budget(std::uint64_t value_count, bool ordered = true);
 
 }  // namespace kleene
