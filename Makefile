@@ -20,7 +20,7 @@ build/build.ninja:
 # Every kernel is compiled even without a GPU, so the tests need NVRTC.
 test: everything $(VENV)/test.stamp
 	KLEENE_NVRTC="$$(scripts/find-nvrtc.sh $(VENV))" PATH="$(CURDIR)/$(VENV)/bin:$$PATH" \
-	  ctest --preset release --parallel 2
+	  ctest --preset release
 
 test-gpu:
 	KLEENE_REQUIRE_GPU=1 $(MAKE) test

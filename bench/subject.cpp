@@ -63,7 +63,7 @@ Graph vary(const Graph& graph, Variant variant) {
   const auto labels = Array<LabelId>::uninitialised(variant.labelled ? count : 0);
   const auto integers = Array<std::int64_t>::uninitialised(real ? 0 : count);
   const auto reals = Array<double>::uninitialised(real ? count : 0);
-  const std::array<std::string, 4> label_names{"a", "b", "c", "d"};
+  const std::array<std::string, 8> label_names{"a", "b", "c", "d", "e", "f", "g", "h"};
 
   with_weights(graph, [&](auto weight_of) {
 #pragma omp parallel for schedule(dynamic, 1024)

@@ -16,7 +16,7 @@ class Subject {
   /// Reads `what` if there is such a path, and otherwise generates it.
   static Subject load(const std::string& what, const Settings& settings);
 
-  /// The same edges under the labels a, b, c and d, drawn evenly. Built at the first call.
+  /// The same edges under the labels a to h, drawn evenly. Built at the first call.
   const Graph& labelled();
   /// `offsets.u32`, `targets.u32`, `sources.u32` and any integer `weights.u32`, for other programs.
   void export_to(const std::string& folder) const;

@@ -90,7 +90,9 @@ void avoid(Bench& bench, Subject& subject) {
 
 void labels(Bench& bench, Subject& subject) {
   Workload workload = what_ifs(bench, subject, "labels", [](NodeId source) {
-    return Restrictions{.labels = {{source % 4, (source + 1) % 4, (source + 2) % 4}}};
+    std::vector<LabelId> followed{0, 1, 2, 3, 4, 5, 6, 7};
+    std::erase(followed, source % 8);
+    return Restrictions{.labels = followed};
   });
   workload.graph = subject.labelled();
   measure(bench, subject, workload);
@@ -113,14 +115,10 @@ void limit(Bench& bench, Subject& subject) {
 void pattern(Bench& bench, Subject& subject) {
   Workload workload = batch(bench, subject, "pattern");
   const Graph& graph = workload.graph = subject.labelled();
-  workload.request.restrictions.pattern = "a/(b|c|d)*";
+  workload.request.restrictions.pattern = "./(!a)*";
   workload.expected = [&](const Query& query) {
-    Query rest{.restrictions = {.labels = {{1, 2, 3}}}};
-    const Adjacency& edges = graph.data()->edges;
-    for (EdgeIndex arc = edges.offsets[query.from[0]]; arc < edges.offsets[query.from[0] + 1];
-         ++arc) {
-      if (edges.codes[arc] == 0) rest.from.push_back(edges.neighbours[arc]);
-    }
+    const auto next = successors(graph, query.from[0]);
+    const Query rest{{}, {next.begin(), next.end()}, {.labels = {{1, 2, 3, 4, 5, 6, 7}}}};
     Summary summary = solve_serially(graph, rest, Analysis::hops);
     std::get<std::int64_t>(summary.sum) += static_cast<std::int64_t>(summary.reached);
     std::get<std::int64_t>(summary.max) += summary.reached > 0 ? 1 : 0;
@@ -201,11 +199,11 @@ constexpr auto all_works = std::to_array<Work>({
     {"distances-batch", "the same with weights", batched<Analysis::distances>},
     {"cuts", "each query of hops cuts a different edge; against the plain batch", cuts},
     {"avoid", "each avoids a different node", avoid},
-    {"labels", "each follows three labels of four", labels},
+    {"labels", "each follows seven labels of eight", labels},
     {"targets", "each has two targets, two steps away", targets},
     {"limit", "at most two hops", limit},
     {"paths", "each asks for its path to one far node; against no paths", few_paths},
-    {"pattern", "a batch of hops along a/(b|c|d)*", pattern},
+    {"pattern", "a batch of hops along ./(!a)*", pattern},
     {"dataflow", "a batch of facts with one gen and 16 kills each", gen_kill},
     {"components", "weak components, with the count read back", weak_components},
     {"closure", "the size of each node's transitive closure", closure},

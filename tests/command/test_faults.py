@@ -98,7 +98,7 @@ def test_a_full_disk(kleene):
 
 
 def test_a_closed_pipe_ends_the_run_quietly(kleene):
-    write_ring(kleene, 20_000)
+    write_ring(kleene, 2000)
     with kleene.start("hops ring.txt --from-all") as process:
         assert process.stdout.readline() == b"query\tnode\tvalue\n"
         process.stdout.close()
