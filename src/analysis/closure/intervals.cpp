@@ -1,30 +1,55 @@
-// Lay the nodes on a line in the order in which a depth-first search finishes them, each as long as
-// its weight. What a node reaches is then a few intervals if the graph is much like a forest: one
-// for a chain of any length (Agrawal, Borgida and Jagadish, 1989).
+// Cover the graph with a forest, and lay the nodes on a line, each as long as its weight and each
+// subtree in one piece. What a node reaches is then a few intervals if the graph is much like its
+// forest: one for a chain of any length (Agrawal, Borgida and Jagadish, 1989).
 #include "analysis/closure/intervals.hpp"
 
-#include "analysis/strong_components.hpp"
+#include <utility>
+
 #include "core/cancel.hpp"
 
 namespace kleene {
 namespace {
 
 /// Intervals that may be read for each node and arc, on average.
-constexpr u64 patience = 4;
+constexpr u64 patience = 16;
 
 struct Interval {
   u32 begin;
   u32 end;
 };
 
-/// Where each node's stretch of the line begins. The search starts from nodes that nothing reaches,
-/// since those come first.
-std::vector<u32> lay_out(const Dag& dag, std::span<const u32> weights, const Control* control) {
-  std::vector<u32> places = strong_components(dag.arcs, control).of_node;
-  std::vector<u32> begins(dag.size());
-  for (NodeId node = 0; node < dag.size(); ++node) begins[places[node]] = weights[node];
-  std::exclusive_scan(begins.begin(), begins.end(), begins.begin(), 0U);
-  for (u32& place : places) place = begins[place];
+/// Each node's parent, or `dag.size()` for a root. The best is the one with the most ancestors, and
+/// the arcs that enter the path above a node stand in for their number.
+std::vector<NodeId> cover(const Dag& dag) {
+  struct Ancestry {
+    u32 of_parent = 0;
+    u32 arcs_in = 0;
+  };
+  std::vector<NodeId> parents(dag.size(), dag.size());
+  std::vector<Ancestry> ancestry(dag.size());
+  for (NodeId node = 0; node < dag.size(); ++node) {
+    const u32 own = ancestry[node].of_parent + ancestry[node].arcs_in;
+    for (const NodeId next : dag.after(node)) {
+      ++ancestry[next].arcs_in;
+      if (own < ancestry[next].of_parent) continue;
+      ancestry[next].of_parent = own;
+      parents[next] = node;
+    }
+  }
+  return parents;
+}
+
+/// Where each node's stretch of the line begins.
+std::vector<u32> lay_out(const Dag& dag, std::span<const u32> weights) {
+  const std::vector<NodeId> parents = cover(dag);
+  // First the weight of each subtree; then the start of the part of it that is still free.
+  std::vector<u32> places(std::size_t{dag.size()} + 1);
+  for (NodeId node = dag.size(); node-- > 0;) places[parents[node]] += places[node] += weights[node];
+  places.back() = 0;
+  for (NodeId node = 0; node < dag.size(); ++node) {
+    const u32 subtree = std::exchange(places[node], places[parents[node]]);
+    places[parents[node]] += subtree;
+  }
   return places;
 }
 
@@ -47,7 +72,7 @@ std::span<Interval> coalesce(std::span<Interval> intervals) {
 std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
                                                           std::span<const u32> weights, u64 bytes,
                                                           const Control* control) {
-  const std::vector<u32> begins = lay_out(dag, weights, control);
+  const std::vector<u32> begins = lay_out(dag, weights);
   u64 reads_left = patience * (dag.size() + dag.arcs.neighbours.size());
   const auto store = Array<Interval>::uninitialised(std::min(reads_left, bytes / sizeof(Interval)));
   // The last node is stored first: node `v` has `store[ends[v + 1]]` up to `store[ends[v]]`.

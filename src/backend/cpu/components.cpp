@@ -41,6 +41,14 @@ class Forest {
     return top;
   }
 
+  /// With no atomic exchange, so a race may lose this link or another. All arcs outside the largest
+  /// tree are joined again later.
+  void try_to_unite(NodeId one, NodeId other) const {
+    one = root(one);
+    other = root(other);
+    if (one != other) hang(std::max(one, other), std::min(one, other));
+  }
+
   void unite(NodeId one, NodeId other) const {
     for (;;) {
       one = root(one);
@@ -146,7 +154,7 @@ NodeId join_components(const Adjacency& arcs, const ComponentsJob& job, std::spa
     for_each_where(
         node_count,
         [=](NodeId node) { return forest.grandparent(node) != forest.grandparent(others[node]); },
-        [=](NodeId node) { forest.unite(node, others[node]); });
+        [=](NodeId node) { forest.try_to_unite(node, others[node]); });
 #pragma omp single
     if (job.symmetric) skipped = largest_tree(forest, arcs.neighbours);
     finish(arcs, forest, skipped);

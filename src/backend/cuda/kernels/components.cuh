@@ -17,12 +17,14 @@ class Forest {
   u32 parent(u32 node) const { return parents_[node]; }
   void hang(u32 node, u32 above) const { parents_[node] = above; }
 
-  /// Halves the path on the way.
+  /// Halves a long path on the way. Short ones are left, since stores near a root would drive the
+  /// line that everyone reads out of L1.
   u32 root(u32 node) const {
+    u32 leaps = 0;
     for (u32 above = parent(node); above != node; above = parent(node)) {
       const u32 higher = parent(above);
       if (higher == above) return above;
-      hang(node, higher);
+      if (++leaps > 2) hang(node, higher);
       node = higher;
     }
     return node;
@@ -37,6 +39,16 @@ class Forest {
       *static_cast<volatile u32*>(parents_ + node) = top;
     }
     return top;
+  }
+
+  /// Never waits or tries again, so a race may lose this link or an earlier one.
+  void try_to_unite(u32 one, u32 other) const {
+    one = parent(one);
+    other = parent(other);
+    if (one == other) return;
+    one = root(one);
+    other = root(other);
+    if (one != other) atomic_min(parents_ + greatest(one, other), least(one, other));
   }
 
   void unite(u32 one, u32 other) const {
@@ -72,20 +84,23 @@ class ComponentFinder {
       forest_.hang(node, least(node, least(arcs.at[0], arcs.at[1])));
     });
     Grid::meet(p_.barrier);
-    flatten_all();
+    flatten_below(p_.node_count);
     Grid::meet(p_.barrier);
-    for_each_node([&](u32 node) {
-      const Pack<u32, 4> arcs = head(node);
-      const u32 other = arcs.at[0] < node ? greatest(arcs.at[0], arcs.at[1]) : arcs.at[0];
-      if (other != no_node) forest_.unite(node, other);
-    });
+    // The trees mostly merge during the first few nodes, and their roots are low ones. Flattening
+    // those then spares all later nodes the climb.
+    const u32 few = p_.node_count / 16;
+    join_second_arcs(0, few);
+    Grid::meet(p_.barrier);
+    flatten_below(p_.node_count / 4);
+    Grid::meet(p_.barrier);
+    join_second_arcs(few, p_.node_count);
     Grid::meet(p_.barrier);
     // No root changes in this stage, so all blocks agree on the largest tree.
     if (threadIdx.x < 32) {
       const u32 root = commonest_root();
       if (threadIdx.x == 0) largest = root;
     }
-    flatten_all();
+    flatten_below(p_.node_count);
     Grid::meet(p_.barrier);
     if (p_.symmetric) {
       join_rows_outside(largest);
@@ -107,8 +122,17 @@ class ComponentFinder {
                                         node);
   }
 
-  void flatten_all() const {
-    for_each_node([&](u32 node) { forest_.flatten(node); });
+  void flatten_below(u32 end) const {
+    for (u32 node = Grid::thread(); node < end; node += Grid::threads()) forest_.flatten(node);
+  }
+
+  /// A link that is lost here is made later, with the rest.
+  void join_second_arcs(u32 begin, u32 end) const {
+    for (u32 node = begin + Grid::thread(); node < end; node += Grid::threads()) {
+      const Pack<u32, 4> arcs = head(node);
+      const u32 other = arcs.at[0] < node ? greatest(arcs.at[0], arcs.at[1]) : arcs.at[0];
+      if (other != no_node) forest_.try_to_unite(node, other);
+    }
   }
 
   /// Among the heads of 32 evenly spaced arcs. Called by a whole warp.
