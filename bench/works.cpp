@@ -191,6 +191,40 @@ void weak_components(Bench& bench, Subject& subject) {
   publish(figure, bench.settings);
 }
 
+/// Times rules against the built-in that gives the same answer.
+void against_built_in(Bench& bench, Subject& subject, Workload workload, const std::string& text) {
+  workload.plain = workload.request;
+  workload.request.rules = Rules(text);
+  workload.expected = [&](const Query& query) {
+    const Summary summary = solve_serially(subject.graph, query, workload.plain->analysis);
+    return workload.request.rules->is_scalar() ? summary : Summary{summary.reached};
+  };
+  measure(bench, subject, workload);
+}
+
+/// Once with a query at a time, and once as a batch.
+void time_rules(Bench& bench, Subject& subject, std::string_view name, Analysis analysis, std::string text) {
+  const bool real = subject.graph.weight_kind() == WeightKind::real;
+  text = fmt::format(fmt::runtime(text), real ? "f64" : "i64");
+  against_built_in(bench, subject, {fmt::format("{}-1", name), subject.graph, from_first(subject, single_queries, analysis), true}, text);
+  against_built_in(bench, subject, batch(bench, subject, name, analysis), text);
+}
+
+void restating_rules(Bench& bench, Subject& subject) {
+  time_rules(bench, subject, "rules-reach", Analysis::reach, "state r: bool = or  seed r = true  rule dst.r <- src.r");
+  time_rules(bench, subject, "rules-distances", Analysis::distances, "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight");
+}
+
+void keyed_rules(Bench& bench, Subject& subject) {
+  time_rules(bench, subject, "keyed", Analysis::distances, "state d: {} = min  seed d = 0  rule dst.d <- max(src.d + edge.weight, 0)");
+}
+
+void cell_rules(Bench& bench, Subject& subject) {
+  time_rules(bench, subject, "cells", Analysis::distances,
+             "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight "
+             "state m: bits = or  seed m = 1  rule dst.m <- src.m");
+}
+
 constexpr auto all_works = std::to_array<Work>({
     {"hops-1", "one query: the median over 16 sources", single<Analysis::hops>},
     {"distances-1", "the same with weights", single<Analysis::distances>},
@@ -205,6 +239,9 @@ constexpr auto all_works = std::to_array<Work>({
     {"paths", "each asks for its path to one far node; against no paths", few_paths},
     {"pattern", "a batch of hops along ./(!a)*", pattern},
     {"dataflow", "a batch of facts with one gen and 16 kills each", gen_kill},
+    {"rules", "rules that restate reach and distances; against the built-ins", restating_rules},
+    {"rules-keyed", "distances in a form that needs a generated key", keyed_rules},
+    {"rules-cells", "distances and a mask, as a cell of two states", cell_rules},
     {"components", "weak components, with the count read back", weak_components},
     {"closure", "the size of each node's transitive closure", closure},
     {"hops-all", "hops from every node", all_hops},

@@ -17,6 +17,10 @@
 
 namespace kleene {
 
+namespace rules {
+struct Kernel;
+}
+
 /// What is kept of a batch beside its tallies.
 enum class Harvest {
   tallies,
@@ -33,6 +37,33 @@ struct Target {
   /// The filter row of the lanes that do not report it.
   u32 row;
 };
+
+/// A batch that runs a user's rules in place of a built-in program. Its values are `wide` or `real`.
+/// A key is reported as the value that it stands for, and a cell as that many `integers` in a row.
+struct RuleJob {
+  const rules::Kernel* kernel = nullptr;
+  /// For each seed, a stored word for each state.
+  std::span<const i64> seed_words{};
+  /// For each query, those that the kernel reads.
+  std::span<const i64> query_words{};
+  /// The back end sets that of each query whose search meets a fault.
+  std::span<u8> faults{};
+};
+
+/// What the memory of a `RuleJob` depends on.
+struct RuleSize {
+  /// The words of each slot beside its key.
+  u32 cell_words = 0;
+  u64 table_bytes = 0;
+
+  bool operator==(const RuleSize&) const = default;
+};
+
+/// Absent for a built-in program.
+std::optional<RuleSize> size_of_rules(const rules::Kernel* kernel);
+
+/// The words that one row takes, where rows have values.
+constexpr u32 row_words(const std::optional<RuleSize>& rules) { return rules && rules->cell_words != 0 ? rules->cell_words : 1; }
 
 /// One batch. Nodes are numbered in the layout's order; answers come back in the user's.
 struct Job {
@@ -53,6 +84,7 @@ struct Job {
   std::span<const u32> filter_words{};
   FilterIndex filter_index{};
   const Control* control = nullptr;
+  RuleJob rules{};
 };
 
 /// Weak components, over a layout in the user's order that has at least one arc.
@@ -80,6 +112,7 @@ struct JobSize {
   Analysis analysis = Analysis::reach;
   Harvest harvest = Harvest::tallies;
   LaunchPlan plan{};
+  std::optional<RuleSize> rules{};
 };
 
 /// Upper bounds, in bytes of the device's memory. Seeds, limits, targets and filter come on top.

@@ -92,7 +92,7 @@ void add_restrictions(Options& options, Arguments& arguments) {
   options.nodes("--avoid", "Never enter this node", arguments.avoid);
   options.repeatable("--labels", "A,B", "Follow only edges with these labels",
                      [&](Text list) { arguments.labels.push_back(list); });
-  options.value("--limit", "N", "Inclusive bound: on weight for distances, else on edges",
+  options.value("--limit", "N", "Inclusive bound: on weight for distances, on the state for run, else on edges",
                 [&](Text number) { arguments.limit = parse_limit(number); });
   options.value("--pattern", "PATH", "The labels along the walk match this SPARQL property path",
                 [&](Text pattern) { arguments.pattern = pattern; });
@@ -156,6 +156,18 @@ void add_overrides(Options& options, Overrides& overrides) {
                      [&](Text setting) { force_pass(setting, overrides); });
 }
 
+void add_rules(Options& options, Arguments& arguments) {
+  options.path("PROGRAM", "A file of states, seeds and rules", arguments.rules_path)->required();
+  options.heading("Rules");
+  options.repeatable("--param", "NAME=VALUE", "The value of a param (repeatable)",
+                     [&](Text setting) { set_param(setting, arguments.params); });
+  options.path("--nodes", "A table of node columns, with a header row", arguments.nodes_path);
+  options.value("--max-rounds", "N", "Give up on converging after this many rounds",
+                [&](Text count) { arguments.max_rounds = parse_rounds(count); });
+  options.value("--emit", "cuda|ptx", "Print the GPU's kernel instead of running it",
+                [&](Text name) { arguments.emit = parse_kernel_form(name); });
+}
+
 void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
   const auto command = [&](Text name, Text help, auto job, Analysis analysis = Analysis::reach) {
     return Options(app, name, help, [&arguments, job, analysis] {
@@ -180,6 +192,12 @@ void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
     add_sources(options, arguments);
     add_batch(options);
   }
+
+  Options rules = command("run", "Your own analysis, written as rules", search);
+  add_graph(rules, arguments);
+  add_rules(rules, arguments);
+  add_sources(rules, arguments);
+  add_batch(rules);
 
   Options parts = command("components", "Weak or strong components", find_components);
   parts.flag("--strong", "Nodes that all reach each other", arguments.strong);

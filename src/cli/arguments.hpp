@@ -50,6 +50,12 @@ struct Arguments {
   std::string kill_path;
   bool must = false;
 
+  std::string rules_path;
+  std::string nodes_path;
+  Params params;
+  std::uint64_t max_rounds = 0;
+  std::optional<KernelForm> emit;
+
   Overrides overrides;
   bool explain = false;
   std::string stats_path;

@@ -1,4 +1,4 @@
-// kleene reach, hops and distances.
+// kleene reach, hops, distances and run.
 #include <fmt/core.h>
 
 #include "batch.hpp"
@@ -14,7 +14,9 @@ Request make_request(const Arguments& arguments, const Graph& graph) {
                   .direction = arguments.direction,
                   .output = arguments.output,
                   .paths = arguments.paths,
-                  .overrides = arguments.overrides};
+                  .overrides = arguments.overrides,
+ .params = arguments.params,
+ .max_rounds = arguments.max_rounds};
   std::vector<NodeId> sources = resolve_nodes(arguments.from, graph);
   if (!arguments.queries_path.empty()) {
     request.queries = read_queries(arguments.queries_path, graph);
@@ -39,12 +41,21 @@ Request make_request(const Arguments& arguments, const Graph& graph) {
 
 int search(Session& session) {
   const Arguments& arguments = session.arguments();
-  if (arguments.from.empty() && arguments.queries_path.empty()) {
+  if (arguments.from.empty() && arguments.queries_path.empty() && !arguments.emit) {
     throw InputError("no sources: give --from, --from-file, --from-all or --queries");
   }
-  session.start_engine();
+  // Bad syntax should not have to wait for the graph.
+  std::optional<Rules> rules;
+  if (!arguments.rules_path.empty()) rules = Rules::read(arguments.rules_path);
+  if (!arguments.emit) session.start_engine();
   const Graph graph = session.read_graph();
   Request request = make_request(arguments, graph);
+  if (rules && !arguments.nodes_path.empty()) rules = rules->with_nodes(read_node_columns(arguments.nodes_path, graph));
+  request.rules = rules;
+  if (arguments.emit) {
+    write_text(arguments.write.path, emit_kernel(graph, request, *arguments.emit));
+    return exit_complete;
+  }
 
   const auto seeds = [&](std::size_t query) -> std::span<const NodeId> {
     if (request.sources.empty()) return request.queries[query].from;

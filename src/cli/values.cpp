@@ -100,6 +100,23 @@ void force_pass(std::string_view text, Overrides& overrides) {
   overrides.passes[std::string(name_of(parse_pass(name)))] = setting != "=off";
 }
 
+void set_param(std::string_view text, Params& params) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string_view::npos) refuse("--param", text, "NAME=VALUE");
+  params[std::string(text.substr(0, sign))] = parse_param(text.substr(sign + 1));
+}
+
+std::uint64_t parse_rounds(std::string_view text) {
+  if (std::uint64_t count = 0; parse_whole(text, count) && count >= 1) return count;
+  refuse("--max-rounds", text, "a whole number above zero");
+}
+
+KernelForm parse_kernel_form(std::string_view name) {
+  constexpr std::array<std::string_view, 2> forms{"cuda", "ptx"};
+  if (const auto form = find_name<KernelForm>(name, forms)) return *form;
+  refuse("--emit", name, "cuda or ptx");
+}
+
 std::vector<std::string> split_list(std::string_view text) {
   std::vector<std::string> items;
   for (std::size_t begin = 0; begin <= text.size();) {

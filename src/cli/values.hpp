@@ -23,6 +23,10 @@ OutputFormat parse_output_format(std::string_view name);
 OutputFormat format_of_path(const std::string& path);
 /// "NAME", "NAME=on" or "NAME=off".
 void force_pass(std::string_view text, Overrides& overrides);
+/// "NAME=VALUE".
+void set_param(std::string_view text, Params& params);
+std::uint64_t parse_rounds(std::string_view text);
+KernelForm parse_kernel_form(std::string_view name);
 /// Splits at commas, and drops the spaces round each item.
 std::vector<std::string> split_list(std::string_view text);
 

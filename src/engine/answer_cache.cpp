@@ -189,7 +189,7 @@ bool answer_through(runtime::ResultCache& cache, const Graph& graph, const Reque
                     Sink& sink, const std::function<void(Sink&)>& solve) {
   Tape question;
   question.put(request);
-  if (request.rules || !question.whole()) {
+  if (!question.whole()) {
     solve(sink);
     return false;
   }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/rules/batch_words.hpp"
 #include "engine/values.hpp"
 #include "kleene/error.hpp"
+#include "language/rules/kernel.hpp"
 
 namespace kleene {
 namespace {
@@ -23,29 +25,39 @@ Batch::Batch(const Queries& queries, const Traversal& traversal,
   seed_offsets_.reserve(members.size() + 1);
   seeds_.reserve(members.size());
   seed_offsets_.push_back(0);
+  if (queries.kernel() != nullptr) {
+    words_ = std::make_unique<BatchWords>(queries);
+    // Only the restricted operators look at the code of an arc.
+    tables_.restricted |= queries.kernel()->two_way;
+  }
+  std::vector<NodeId> own;
   for (const std::size_t query : members) {
     std::span<const NodeId> seeds = queries.seeds(query);
-    if (traversal.limits) {
-      i64 limit = limit_key(queries.restriction(query, &Restrictions::limit), queries.real());
-      if (limit < 0 && queries.ordered()) {
-        // Not even a source is within it.
-        seeds = {};
-        limit = 0;
-      }
-      limits_.push_back(limit);
+    i64 limit = traversal.limits ? limit_key(queries, query) : std::numeric_limits<i64>::max();
+    if (!words_ && limit < 0 && queries.ordered()) {
+      // Not even a source is within it.
+      seeds = {};
+      limit = 0;
+    }
+    if (traversal.limits) limits_.push_back(limit);
+    if (seeds.size() > 1 || words_) {
+      own.assign(seeds.begin(), seeds.end());
+      std::ranges::sort(own);
+      own.erase(std::unique(own.begin(), own.end()), own.end());
+      if (words_) words_->add(query, limit, own);
+      seeds = own;
     }
     for (const NodeId seed : seeds) seeds_.push_back(node_in(layout, seed));
-    if (seeds.size() > 1) {
-      const auto own = seeds_.begin() + seed_offsets_.back();
-      std::sort(own, seeds_.end());
-      seeds_.erase(std::unique(own, seeds_.end()), seeds_.end());
-    }
     if (seeds_.size() > std::numeric_limits<u32>::max()) {
       throw MemoryError("the sources of one batch take more than 16 GiB; use fewer");
     }
     seed_offsets_.push_back(static_cast<u32>(seeds_.size()));
   }
 }
+
+Batch::~Batch() = default;
+
+bool Batch::met_a_fault(std::size_t place) const { return words_ && words_->met_a_fault(place); }
 
 void Batch::drop_seeds() {
   seeds_.clear();
@@ -64,17 +76,21 @@ Job Batch::job(const LaunchPlan& plan, const Control* control) const {
           .restricted = tables_.restricted,
           .filter_words = tables_.words,
           .filter_index = tables_.index,
-          .control = control};
+          .control = control,
+ .rules = words_ ? words_->job() : RuleJob{}};
 }
 
 u64 Batch::shared_bytes(const Queries& queries, const Traversal& traversal) {
-  // Each of the five arrays starts on a 256-byte boundary.
-  constexpr u64 padding = u64{5} * 256;
+  // Each array starts on a 256-byte boundary.
+  const u64 padding = u64{256} * (queries.kernel() != nullptr ? 7 : 5);
   return as_allocated(shared_filter_bytes(queries, traversal) + padding);
 }
 
 u64 Batch::own_bytes(const Queries& queries, std::size_t query) {
   u64 bytes = sizeof(u32) + sizeof(i64) + queries.seeds(query).size_bytes();
+  if (const rules::Kernel* kernel = queries.kernel()) {
+    bytes += sizeof(i64) * (kernel->query_words + queries.seeds(query).size() * kernel->state_count());
+  }
   if (const Query* own = queries.explicit_query(query)) {
     const Traversal& traversal = queries.traversals()[queries.traversal_of(query)];
     bytes += own_filter_bytes(queries, traversal, own->restrictions);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -9,16 +10,22 @@
 
 namespace kleene {
 
+class BatchWords;
+
 /// The host arrays behind one `Job`.
 class Batch {
  public:
   Batch(const Queries& queries, const Traversal& traversal, std::span<const std::size_t> members,
         const Layout& layout, Harvest harvest);
+  ~Batch();
 
   /// Leaves a batch that needs the same kernel and memory, and has no work.
   void drop_seeds();
   /// Refers to this batch.
   Job job(const LaunchPlan& plan, const Control* control) const;
+
+  /// After its job was solved: whether the search of the member at `place` met a fault of its rules.
+  bool met_a_fault(std::size_t place) const;
 
   /// Upper bounds on what the arrays take on a device: once, and for one query.
   static u64 shared_bytes(const Queries& queries, const Traversal& traversal);
@@ -32,6 +39,8 @@ class Batch {
   std::vector<NodeId> seeds_;
   std::vector<i64> limits_;
   FilterTables tables_;
+  /// For rules.
+  std::unique_ptr<BatchWords> words_;
 };
 
 }  // namespace kleene

@@ -15,6 +15,12 @@ class Collector : public Sink {
     append(answer_.integers, rows.integers);
     append(answer_.reals, rows.reals);
     append(answer_.paths, rows.paths);
+    answer_.states.resize(rows.states.size());
+    for (std::size_t state = 0; state < rows.states.size(); ++state) {
+      append(answer_.states[state].integers, rows.states[state].integers);
+      append(answer_.states[state].reals, rows.states[state].reals);
+      append(answer_.states[state].marks, rows.states[state].marks);
+    }
   }
 
   void summaries(std::size_t /*first_query*/, std::span<const Summary> summaries) override {

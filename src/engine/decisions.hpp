@@ -29,6 +29,8 @@ struct Decisions {
   /// Its `device` is null, since a report may outlive its engine.
   DeviceChoice choice{};
   Overrides forced{};
+  /// What became of a user's rules.
+  std::string rules{};
   std::vector<Use> uses{};
   u64 other_batches = 0;
   u64 launches_avoided = 0;

@@ -6,6 +6,7 @@
 
 #include "engine/values.hpp"
 #include "kleene/error.hpp"
+#include "language/rules/kernel.hpp"
 
 namespace kleene {
 namespace {
@@ -20,6 +21,7 @@ constexpr u64 few_rows = 1 << 16;
 
 Delivery::Delivery(const Queries& queries, Harvest harvest, Sink& sink)
     : queries_(queries), harvest_(harvest), sink_(sink) {
+  if (queries.kernel() != nullptr) row_words_ = queries.kernel()->state_count();
   if (harvest == Harvest::per_node) per_node_.resize(queries.graph().node_count());
 }
 
@@ -33,7 +35,7 @@ std::size_t Delivery::reorder_limit() const {
     } else if (traversal.targets) {
       rows = std::min(rows, traversal.target_bound);
     }
-    most_rows = std::max(most_rows, rows);
+    most_rows = std::max(most_rows, rows * row_words_);
   }
   return std::max<u64>(most_held_rows / most_rows, 1);
 }
@@ -65,7 +67,7 @@ void Delivery::take_summaries(std::span<const Tally> tallies,
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
     const auto summary = summary_of(tallies[lane], queries_.analysis(), queries_.real());
     if (!summary) {
-      throw InputError(fmt::format("the sum of the distances of {} does not fit 64 bits",
+      throw InputError(fmt::format("the sum of the values of {} does not fit 64 bits",
                                    queries_.title(members[lane])));
     }
     summaries_[members[lane] - first_summary_] = *summary;
@@ -87,11 +89,11 @@ void Delivery::flush() {
   std::ranges::sort(pieces_, {},
                     [](const Piece& piece) { return std::pair(piece.query, piece.first); });
   for (const Piece& piece : pieces_) {
-    const auto part = [&](const auto& column) {
+    const auto part = [&](const auto& column, std::size_t each = 1) {
       return column.empty() ? std::span(column)
-                            : std::span(column).subspan(piece.first, piece.count);
+                            : std::span(column).subspan(piece.first * each, piece.count * each);
     };
-    sink_.rows({piece.query, part(nodes_), part(integers_), part(reals_)});
+    sink_.rows({piece.query, part(nodes_), part(integers_, row_words_), part(reals_)});
   }
   pieces_.clear();
   nodes_.clear();

@@ -38,6 +38,8 @@ class Delivery {
   const Queries& queries_;
   Harvest harvest_;
   Sink& sink_;
+  /// The `integers` of one row: more than one for rules with several states.
+  std::size_t row_words_ = 1;
 
   std::size_t first_summary_ = 0;
   std::vector<Summary> summaries_;

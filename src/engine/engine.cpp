@@ -4,6 +4,7 @@
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
 #include "engine/negative_cycles.hpp"
+#include "engine/rules/run.hpp"
 #include "runtime/devices.hpp"
 
 namespace kleene {
@@ -15,6 +16,7 @@ Engine::~Engine() = default;
 
 Report Engine::run(const Graph& graph, const Request& request, Sink& sink, Control* control) {
   return timed_call(*state_, control, [&](Invocation& call) {
+    if (request.rules) return RuleRun(graph, request, state_->options.threads).answer(call, sink);
     const auto solve = [&](Sink& into) { answer(call, Queries(graph, request), into); };
     if (!state_->options.result_cache) {
       solve(sink);
@@ -28,13 +30,16 @@ Report Engine::run(const Graph& graph, const Request& request, Sink& sink, Contr
 Answer Engine::run(const Graph& graph, const Request& request, Control* control) {
   Collector collector;
   Report report = run(graph, request, collector, control);
-  return std::move(collector).finish(request.output, request.query_count(), std::move(report));
+  Answer answer = std::move(collector).finish(request.output, request.query_count(), std::move(report));
+  if (request.rules && request.output == Output::rows) answer.states.resize(request.rules->states().size());
+  return answer;
 }
 
 Report Engine::prepare(const Graph& graph, const Request& request) {
   return timed_call(*state_, nullptr, [&](Invocation& call) {
-    const Queries queries(graph, request);
     call.decisions().forced = request.overrides;
+    if (request.rules) return prepare_search(call, RuleRun(graph, request, state_->options.threads).queries());
+    const Queries queries(graph, request);
     refuse_negative_cycles(queries, state_->options.threads, nullptr);
     prepare_search(call, queries);
   });

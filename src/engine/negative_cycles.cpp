@@ -198,9 +198,8 @@ void refuse(const Queries& queries, unsigned threads, const Control* control) {
       search.use(layout->push, tables.filter());
     }
     if (const std::optional<NodeId> node = search.find(queries.seeds(query))) {
-      throw ConvergenceError(fmt::format(
-          "{} reaches a negative cycle through node {}, so its distances have no minimum",
-          queries.title(query), in_quotes(queries.graph().id(*node))));
+      throw NegativeCycle(fmt::format("{} reaches a negative cycle through node {}, so its distances have no minimum",
+          queries.title(query), in_quotes(queries.graph().id(*node))), query, *node);
     }
   }
 }
@@ -208,7 +207,7 @@ void refuse(const Queries& queries, unsigned threads, const Control* control) {
 }  // namespace
 
 void refuse_negative_cycles(const Queries& queries, unsigned threads, const Control* control) {
-  if (queries.ordered()) return;
+  if (queries.ordered() || queries.kernel() != nullptr) return;
   if (queries.real()) {
     refuse<double>(queries, threads, control);
   } else {

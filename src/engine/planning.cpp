@@ -10,6 +10,7 @@
 #include "graph/layout_cache.hpp"
 #include "kleene/plan/convergence.hpp"
 #include "kleene/plan/fusion.hpp"
+#include "language/rules/kernel.hpp"
 #include "plan/checked.hpp"
 
 namespace kleene {
@@ -36,6 +37,11 @@ u32 weight_bytes(const Weights& weights) {
         }
       },
       weights);
+}
+
+ProgramKind program_kind(const rules::Kernel* kernel) {
+  if (kernel == nullptr) return ProgramKind::built_in;
+  return kernel->keyed ? ProgramKind::keyed_rules : ProgramKind::cell_rules;
 }
 
 double latest_pressure(std::span<const DispatchSample> samples, double overhead_ns) {
@@ -100,6 +106,17 @@ class Planner {
     if (layout.weights && search.profile.mean_weight > 0) {
       lean_.plan.first_step = search.profile.mean_weight;
     }
+    if (const rules::Kernel* kernel = queries_.kernel()) size_rules(*kernel);
+  }
+
+  void size_rules(const rules::Kernel& kernel) {
+    lean_.rules = size_of_rules(&kernel);
+    lean_.plan.first_step = kernel.step.value_or(1);
+    if (kernel.step) return;
+    // Enough for values to cross the graph a few times, and for a counter to climb to its cap.
+    const u64 plenty = 4 * plan_.search.value_count() * kernel.state_count() + 100'000;
+    const u64 asked = queries_.request().max_rounds;
+    lean_.plan.round_budget = asked != 0 ? asked : plenty;
   }
 
   void choose_shape(std::optional<Shape> shape) {
@@ -296,7 +313,8 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
           .real = queries.real(),
           .ordered = queries.ordered(),
           .max_weight = std::visit(as_double, graph.weight_range.max),
-          .least_values = history.least_values};
+          .least_values = history.least_values,
+ .program = program_kind(queries.kernel())};
 }
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,

@@ -11,6 +11,7 @@
 #include "graph/graph_data.hpp"
 #include "kleene/error.hpp"
 #include "kleene/plan/names.hpp"
+#include "language/rules/compile.hpp"
 
 namespace kleene {
 namespace {
@@ -48,10 +49,11 @@ void naming_the_query(const Queries& queries, std::size_t query, Check check) {
 
 }  // namespace
 
-Queries::Queries(const Graph& graph, const Request& request)
+Queries::Queries(const Graph& graph, const Request& request, const rules::Compiled* compiled)
     : graph_(graph),
       request_(request),
-      analysis_(request.analysis),
+      compiled_(compiled),
+ analysis_(request.rules ? Analysis::reach : request.analysis),
       cut_edges_(*graph.data(), request) {
   if (request.paths && request.output != Output::rows) {
     throw InputError("paths are a column of rows: they cannot go with a summary or a count");
@@ -67,6 +69,15 @@ Queries::Queries(const Graph& graph, const Request& request)
       analysis_ = Analysis::hops;
     }
   }
+  if (const rules::Kernel* own = kernel()) {
+    analysis_ = own->edge_words != 0 ? Analysis::distances : Analysis::hops;
+    real_ = own->real;
+    ordered_ = own->step.has_value();
+  }
+  const auto has_params = [](const auto& holder) { return !holder.params.empty(); };
+  if (!request.rules && (has_params(request) || std::ranges::any_of(request.queries, has_params))) {
+    throw InputError("only rules take params");
+  }
   check_nodes(request.sources, "source");
   check(request.restrictions);
   for (std::size_t query = request.sources.size(); query < size(); ++query) {
@@ -77,6 +88,8 @@ Queries::Queries(const Graph& graph, const Request& request)
   }
   find_traversals();
 }
+
+const rules::Kernel* Queries::kernel() const { return compiled_ != nullptr ? &compiled_->hoisted.kernel : nullptr; }
 
 std::string Queries::name(std::size_t query) const {
   const Query* own = explicit_query(query);
@@ -121,7 +134,7 @@ void Queries::check(const Restrictions& restrictions) const {
 
 void Queries::note_needs(Traversal& traversal, const Restrictions& restrictions) const {
   traversal.limits |= restrictions.limit.has_value();
-  traversal.codes |= restrictions.labels.has_value();
+  traversal.codes |= restrictions.labels.has_value() || (kernel() != nullptr && kernel()->two_way);
   if (restrictions.to) traversal.target_bound += restrictions.to->size();
   if (!restrictions.cut) return;
   // Codes tell an edge from its parallels, and from an opposite edge that is walked backwards.

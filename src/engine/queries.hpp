@@ -13,6 +13,11 @@
 
 namespace kleene {
 
+namespace rules {
+struct Compiled;
+struct Kernel;
+}
+
 /// What the queries of one batch must have in common.
 struct Traversal {
   /// Of the layout.
@@ -37,7 +42,8 @@ struct Traversal {
 class Queries {
  public:
   /// Throws an `InputError` that names the query and what is wrong with it.
-  Queries(const Graph& graph, const Request& request);
+  /// Without their `compiled` form, a request's rules count as reach.
+  Queries(const Graph& graph, const Request& request, const rules::Compiled* compiled = nullptr);
 
   const Graph& graph() const { return graph_; }
   const Request& request() const { return request_; }
@@ -74,11 +80,15 @@ class Queries {
   }
   const CutEdges& cut_edges() const { return cut_edges_; }
 
-  /// Distances where every edge weighs the integer 1 are hops.
+  /// Null but for rules that are no built-in.
+  const rules::Compiled* rules() const { return compiled_; }
+  const rules::Kernel* kernel() const;
+
+  /// Distances where every edge weighs the integer 1 are hops. So are rules that read no weights.
   Analysis analysis() const { return analysis_; }
   /// Values are float64.
   bool real() const { return real_; }
-  /// No weight that is used is negative.
+  /// No weight that is used is negative, or the rules admit priority order.
   bool ordered() const { return ordered_; }
 
  private:
@@ -89,6 +99,7 @@ class Queries {
 
   const Graph& graph_;
   const Request& request_;
+  const rules::Compiled* compiled_;
   Analysis analysis_;
   bool real_ = false;
   bool ordered_ = true;

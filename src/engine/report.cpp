@@ -42,6 +42,7 @@ class Explanation {
 
   std::string text() && {
     if (report_.telemetry.result_cache_hits > 0) line("answer", "from the result cache");
+    if (!decisions_.rules.empty()) line("rules", decisions_.rules);
     device();
     passes(decisions_.passes);
     for (const Decisions::Use& use : decisions_.uses) {

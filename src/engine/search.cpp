@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
+#include <utility>
 
 #include "core/cancel.hpp"
 #include "engine/batch.hpp"
 #include "engine/delivery.hpp"
 #include "engine/invocation.hpp"
 #include "engine/placement.hpp"
+#include "engine/rules/fault_check.hpp"
 #include "engine/schedule.hpp"
 #include "engine/values.hpp"
 #include "graph/graph_data.hpp"
@@ -38,7 +41,10 @@ class Run {
 
     schedule_.gather(pending_);
     in_order_ = schedule_.demands().size() == 1;
-    while (!attempt()) schedule_.gather(pending_);
+    while (!attempt()) {
+      for (const std::size_t query : std::exchange(suspects_, {})) refuse_lasting_fault(call_, queries_, query);
+      schedule_.gather(pending_);
+    }
     if (delivery_ != nullptr) delivery_->flush();
   }
 
@@ -105,7 +111,7 @@ class Run {
       if (delivery_ == nullptr) batch->drop_seeds();
       solution = timed_solve(lease, *held.resident, *batch, plan);
     });
-    if (!solved || !exact(solution->tallies(), plan.size.plan)) return false;
+    if (!solved || !exact(solution->tallies(), plan.size.plan) || has_suspects(*batch)) return false;
     ++report.batches;
     if (delivery_ != nullptr)
       delivery_->take(*solution, members_, in_order_, lease, report.telemetry);
@@ -139,7 +145,7 @@ class Run {
   }
 
   bool exact(std::span<const Tally> tallies, const LaunchPlan& plan) {
-    if (queries_.analysis() != Analysis::distances) return true;
+    if (queries_.analysis() != Analysis::distances || queries_.kernel() != nullptr) return true;
     const auto stuck =
         std::ranges::find_if(tallies, [&](const Tally& tally) { return saturated(tally, plan); });
     if (stuck == tallies.end()) return true;
@@ -154,6 +160,15 @@ class Run {
     return false;
   }
 
+  /// Checking a fault takes a search of its own, so the batch is given up, and solved again if it passes.
+  bool has_suspects(const Batch& batch) {
+    if (queries_.kernel() == nullptr || harvest_ == Harvest::state_rows) return false;
+    for (std::size_t place = 0; place < members_.size(); ++place) {
+      if (batch.met_a_fault(place) && checked_.insert(members_[place]).second) suspects_.push_back(members_[place]);
+    }
+    return !suspects_.empty();
+  }
+
   Invocation& call_;
   const Queries& queries_;
   Harvest harvest_;
@@ -165,6 +180,9 @@ class Run {
   u64 unsolved_;
   std::vector<IdRange> pending_;
   std::vector<std::size_t> members_;
+  /// Queries that met a fault of their rules: those still to be checked, and all so far.
+  std::vector<std::size_t> suspects_;
+  std::set<std::size_t> checked_;
   /// The window has one traversal, so its batches come in query order.
   bool in_order_ = true;
 };

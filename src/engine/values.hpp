@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "engine/queries.hpp"
 #include "kleene/result.hpp"
 #include "plan/launch_plan.hpp"
 #include "portable/tally.hpp"
@@ -11,11 +12,13 @@ namespace kleene {
 
 /// The largest key whose value is within the limit. It is negative if, and only if, the limit is.
 i64 limit_key(const std::optional<Number>& limit, bool real);
+/// The same for a query's own limit. That of rules may be any key, whatever its sign.
+i64 limit_key(const Queries& queries, std::size_t query);
 
 /// Whether some value stuck at the end of the range of `plan.values`, and so is not exact.
 bool saturated(const Tally& tally, const LaunchPlan& plan);
 
-/// Nothing if the sum of integers does not fit 64 bits.
+/// Nothing if the sum does not fit 64 bits.
 std::optional<Summary> summary_of(const Tally& tally, Analysis analysis, bool real);
 
 }  // namespace kleene

@@ -15,6 +15,8 @@ struct AnswerForm {
   Output output = Output::rows;
   /// The type of the rows' values.
   WeightKind values = WeightKind::none;
+  /// For rules, whose rows have a column for each of these in place of the one value.
+  std::vector<StateInfo> states{};
   bool paths = false;
   /// The first queries are named by their source, the rest by `names`.
   std::vector<NodeId> sources{};

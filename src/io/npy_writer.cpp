@@ -7,6 +7,7 @@
 
 #include "io/answer_form.hpp"
 #include "io/atomic_file.hpp"
+#include "kleene/error.hpp"
 
 namespace kleene {
 namespace {
@@ -34,14 +35,13 @@ class NpyWriter final : public RowsOnlyWriter {
 
   void rows(const Rows& rows) override {
     complete_lines(rows.query);
+    const StateRows values = rows.states.empty() ? StateRows{rows.integers, rows.reals} : rows.states[0];
     for (std::size_t row = 0; row < rows.nodes.size(); ++row) {
       Cell& cell = by_node_[rows.nodes[row]];
       if constexpr (std::is_same_v<Cell, double>) {
-        cell = rows.reals[row];
-      } else if constexpr (std::is_same_v<Cell, std::int64_t>) {
-        cell = rows.integers[row];
+        cell = values.reals[row];
       } else {
-        cell = 1;
+        cell = values.integers.empty() ? 1 : static_cast<Cell>(values.integers[row]);
       }
     }
   }
@@ -86,14 +86,21 @@ class NpyWriter final : public RowsOnlyWriter {
 }  // namespace
 
 std::unique_ptr<Writer> make_npy_writer(const AnswerForm& form, const WriteOptions& options) {
+  // An unreached node holds the identity of the join.
+  const StateInfo state = form.states.empty() ? StateInfo{} : form.states[0];
+  if (form.states.size() > 1 || state.join == Join::flat || state.join == Join::all) {
+    throw InputError("npy holds one state, joined by min, max or `or`: write others as tsv, csv or jsonl");
+  }
+  const bool max = state.join == Join::max;
   if (form.values == WeightKind::real) {
-    return std::make_unique<NpyWriter<double>>(form, options.path, "<f8",
-                                               std::numeric_limits<double>::infinity());
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    return std::make_unique<NpyWriter<double>>(form, options.path, "<f8", max ? -infinity : infinity);
   }
   if (form.values == WeightKind::integer) {
-    return std::make_unique<NpyWriter<std::int64_t>>(form, options.path, "<i8",
-                                                     std::numeric_limits<std::int64_t>::max());
+    using Limits = std::numeric_limits<std::int64_t>;
+    return std::make_unique<NpyWriter<std::int64_t>>(form, options.path, "<i8", max ? Limits::min() : Limits::max());
   }
+  if (state.type == ValueType::bits) return std::make_unique<NpyWriter<std::int64_t>>(form, options.path, "<u8", 0);
   return std::make_unique<NpyWriter<std::uint8_t>>(form, options.path, "|b1", 0);
 }
 

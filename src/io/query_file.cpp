@@ -62,6 +62,23 @@ Number number_of(std::string_view key, const Json& value) {
   return value.get<i64>();
 }
 
+/// What JSON cannot spell, such as `inf` or `0xff`, is written as a string.
+Params params_of(const Json& object) {
+  if (!object.is_object()) fail_type("params", R"(an object, such as {"budget": 3})", object);
+  Params params;
+  for (const auto& item : object.items()) {
+    const Json& value = item.value();
+    if (value.is_string()) {
+      params[item.key()] = parse_param(value.get<std::string>());
+    } else if (value.is_boolean()) {
+      params[item.key()] = i64{value.get<bool>()};
+    } else if (!value.is_null()) {
+      params[item.key()] = number_of("params", value);
+    }
+  }
+  return params;
+}
+
 class QueryReader {
  public:
   explicit QueryReader(const Graph& graph) : graph_(graph) {}
@@ -92,12 +109,14 @@ class QueryReader {
       restrictions.cut = cuts(value);
     } else if (key == "limit") {
       restrictions.limit = number_of(key, value);
-    } else if (key == "pattern") {
+    } else if (key == "params") {
+ query.params = params_of(value);
+ } else if (key == "pattern") {
       if (!value.is_string()) fail_type(key, "a string", value);
       restrictions.pattern = value.get<std::string>();
     } else {
       throw InputError(fmt::format(
-          "unknown key {}: a query has name, from, to, labels, avoid, cut, limit and pattern",
+          "unknown key {}: a query has name, from, to, labels, avoid, cut, limit, pattern and params",
           in_quotes(key)));
     }
   }

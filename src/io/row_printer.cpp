@@ -34,17 +34,25 @@ void append(std::vector<T>& column, std::span<const T> items, std::size_t first,
 }  // namespace
 
 RowPrinter::RowPrinter(const AnswerForm& form, Table& table, unsigned threads)
-    : form_(form), table_(table), threads_(thread_count(threads)) {}
+    : form_(form), table_(table), threads_(thread_count(threads)), states_(form.states.size()) {
+  for (const StateInfo& state : form.states) value_room_ += max_number_length + state.name.size() + 4;
+}
 
 void RowPrinter::add(const Rows& rows) {
+  const std::size_t most_rows = gathered_rows / std::max<std::size_t>(states_.size(), 1);
   for (std::size_t first = 0; first < rows.nodes.size();) {
-    const std::size_t count = std::min(rows.nodes.size() - first, gathered_rows - nodes_.size());
+    const std::size_t count = std::min(rows.nodes.size() - first, most_rows - nodes_.size());
     append(nodes_, rows.nodes, first, count);
     append(integers_, rows.integers, first, count);
     append(reals_, rows.reals, first, count);
+    for (std::size_t state = 0; state < states_.size(); ++state) {
+      append(states_[state].integers, rows.states[state].integers, first, count);
+      append(states_[state].reals, rows.states[state].reals, first, count);
+      append(states_[state].marks, rows.states[state].marks, first, count);
+    }
     runs_.push_back({rows.query, nodes_.size()});
     first += count;
-    if (nodes_.size() == gathered_rows) flush();
+    if (nodes_.size() == most_rows) flush();
   }
 }
 
@@ -52,8 +60,31 @@ void RowPrinter::add_node_field(NodeId node, Fields& fields, std::string& id) co
   id.clear();
   form_.graph.append_id(node, id);
   append_field(table_.format(), id, fields.bytes);
-  if (form_.values != WeightKind::none) fields.bytes += table_.before(2);
+  if (form_.values != WeightKind::none && states_.empty()) fields.bytes += table_.before(2);
   fields.offsets.push_back(fields.bytes.size());
+}
+
+char* RowPrinter::print_states(char* out, std::size_t row) const {
+  const bool json = table_.format() == OutputFormat::jsonl;
+  for (std::size_t state = 0; state < states_.size(); ++state) {
+    const StateColumn& column = states_[state];
+    const ValueType type = form_.states[state].type;
+    out = print_word(out, table_.before(2 + state));
+    if (column.marks[row] == Mark::unset) {
+      out = print_word(out, json ? "null" : "");
+    } else if (column.marks[row] == Mark::top) {
+      out = print_word(out, json ? R"("top")" : "top");
+    } else if (type == ValueType::real) {
+      out = print_number(out, column.reals[row], table_.format());
+    } else if (type == ValueType::boolean) {
+      out = print_word(out, column.integers[row] != 0 ? "true" : "false");
+    } else if (type == ValueType::bits) {
+      out = print_number(out, static_cast<std::uint64_t>(column.integers[row]));
+    } else {
+      out = print_number(out, column.integers[row]);
+    }
+  }
+  return out;
 }
 
 std::string_view RowPrinter::format_piece(std::size_t begin, std::size_t end,
@@ -80,12 +111,15 @@ std::string_view RowPrinter::format_piece(std::size_t begin, std::size_t end,
     for (const std::size_t last = std::min(end, run->end); row < last; ++row) {
       const std::size_t* const field = offsets + (shared ? nodes_[row] : row - begin);
       const std::size_t length = field[1] - field[0];
-      const std::size_t needed = used + lead + length + max_number_length + 2 * block;
+      const std::size_t needed = used + lead + length + value_room_ + 2 * block;
       if (needed > buffer.size()) buffer.resize(2 * needed);
       char* out = copy_blocks(buffer.data() + used, text.data(), lead);
       out = copy_blocks(out, bytes + field[0], length);
-      if (form_.values == WeightKind::integer) out = print_number(out, integers_[row]);
-      if (form_.values == WeightKind::real) out = print_number(out, reals_[row]);
+      if (!states_.empty()) {
+        out = print_states(out, row);
+      } else if (form_.values != WeightKind::none) {
+        out = form_.values == WeightKind::real ? print_number(out, reals_[row]) : print_number(out, integers_[row]);
+      }
       if (braced) *out++ = '}';
       *out++ = '\n';
       used = out - buffer.data();
@@ -133,6 +167,7 @@ void RowPrinter::flush() {
   nodes_.clear();
   integers_.clear();
   reals_.clear();
+  for (StateColumn& column : states_) column = {};
 }
 
 }  // namespace kleene

@@ -5,10 +5,11 @@
 
 #include "io/answer_form.hpp"
 #include "io/table.hpp"
+#include "kleene/engine.hpp"
 
 namespace kleene {
 
-/// Prints `query node [value]`, which come by the hundred million. Rows are gathered, then threads
+/// Prints `query node [values]`, which come by the hundred million. Rows are gathered, then threads
 /// each format a piece that fits their cache and write it when its turn comes.
 class RowPrinter {
  public:
@@ -31,6 +32,7 @@ class RowPrinter {
   };
 
   void add_node_field(NodeId node, Fields& fields, std::string& id) const;
+  char* print_states(char* out, std::size_t row) const;
   std::string_view format_piece(std::size_t begin, std::size_t end, std::string& buffer) const;
 
   const AnswerForm& form_;
@@ -40,6 +42,9 @@ class RowPrinter {
   std::vector<NodeId> nodes_;
   std::vector<std::int64_t> integers_;
   std::vector<double> reals_;
+  std::vector<StateColumn> states_;
+  /// The most that the values of a row take.
+  std::size_t value_room_ = max_number_length;
   std::uint64_t rows_seen_ = 0;
   /// For every node, once there have been enough rows to repay it.
   Fields node_fields_;

@@ -30,7 +30,7 @@ void Table::add_text(std::string_view text) {
 
 void Table::add_number(Number number) {
   std::array<char, max_number_length> text{};
-  const auto print = [&](auto value) { return print_number(text.data(), value); };
+  const auto print = [&](auto value) { return print_number(text.data(), value, format_); };
   add_formatted({text.data(), std::visit(print, number)});
 }
 

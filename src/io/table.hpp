@@ -1,7 +1,9 @@
 // TSV, CSV and JSON Lines as one thing: lines of fields, with fixed text between them.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,6 +51,15 @@ inline constexpr std::size_t max_number_length = 24;
 template <class Value>
 char* print_number(char* out, Value value) {
   return std::to_chars(out, out + max_number_length, value).ptr;
+}
+
+inline char* print_word(char* out, std::string_view word) { return std::ranges::copy(word, out).out; }
+
+/// JSON has no infinity, but a number too large for a float reads back as one.
+template <class Value>
+char* print_number(char* out, Value value, OutputFormat format) {
+  if (format == OutputFormat::jsonl && std::isinf(value)) return print_word(out, value > 0 ? "1e999" : "-1e999");
+  return print_number(out, value);
 }
 
 }  // namespace kleene

@@ -22,7 +22,8 @@ std::vector<std::string_view> columns_of(const AnswerForm& form, OutputFormat fo
       break;
   }
   std::vector<std::string_view> columns{"query", "node"};
-  if (valued) columns.emplace_back("value");
+  if (valued && form.states.empty()) columns.emplace_back("value");
+  for (const StateInfo& state : form.states) columns.emplace_back(state.name);
   if (form.paths) columns.emplace_back("path");
   if (form.paths && format == OutputFormat::jsonl) {
     columns.emplace_back("edges");

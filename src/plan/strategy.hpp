@@ -10,6 +10,9 @@
 
 namespace kleene {
 
+/// What a search runs: a built-in program, or a user's rules over a key or a cell for each node.
+enum class ProgramKind { built_in, keyed_rules, cell_rules };
+
 /// Like queries over one graph.
 struct Search {
   Analysis analysis = Analysis::reach;
@@ -23,6 +26,7 @@ struct Search {
   double max_weight = 1;
   /// Narrower distances have overflowed on this graph.
   ValueKind least_values = ValueKind::narrow16;
+  ProgramKind program = ProgramKind::built_in;
 
   u64 value_count() const { return u64{profile.node_count} * state_count; }
 };

@@ -36,6 +36,8 @@ struct Tally {
 
   /// The second pass. `inverse_scale` is `1 / real_scale(magnitude)` of the whole query.
   void add_real(i64 key, double inverse_scale) {
+    // Rules may hold infinities, which have no scale and settle the sum by themselves.
+    if (!(inverse_scale > 0)) return;
     double rest = real_of_key(key) * inverse_scale;
     for (int limb = 2; limb >= 0; --limb) {
       rest *= 0x1p31;

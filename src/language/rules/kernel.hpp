@@ -30,7 +30,7 @@ struct Kernel {
 
   /// An arc's words are its weight, or if `in_table` the row of `table` that its weight numbers.
   bool in_table = false;
-  /// A row then has a second half, for arcs whose code says that they run against their edge.
+  /// Each edge then has a second row, for arcs whose code says that they run against it.
   bool two_way = false;
   Array<const i64> table{};
 
