@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kleene)
-install(TARGETS kleene_command)
+install(TARGETS kleene_command EXPORT kleene_targets)
 install(TARGETS kleene EXPORT kleene_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/kleene TYPE INCLUDE)
 install(EXPORT kleene_targets NAMESPACE kleene:: FILE kleeneTargets.cmake DESTINATION ${package_dir})

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace kleene {
 
@@ -22,5 +24,11 @@ struct DeviceInfo {
   /// A display watchdog kills long kernels.
   bool watchdog = false;
 };
+
+/// Memory that this process could take now without swapping or passing its cgroup's limit.
+std::uint64_t free_host_bytes();
+
+/// "8G", "1.5GiB" or "4096", in powers of 1024. Nothing, unless the text is a size above zero.
+std::optional<std::uint64_t> parse_memory_size(std::string_view text);
 
 }  // namespace kleene

@@ -97,6 +97,8 @@ class Graph {
   void append_id(NodeId node, std::string& text) const;
   /// True if every id is an integer in plain decimal, which no output needs to escape.
   bool has_integer_ids() const;
+  /// For a graph that `has_integer_ids`: writes the id of each of `nodes`.
+  void integer_ids(std::span<const NodeId> nodes, std::int64_t* ids) const;
   std::optional<NodeId> find_node(std::string_view id) const;
   /// Throws an `InputError` that names an unknown id.
   NodeId node(std::string_view id) const;
@@ -105,6 +107,10 @@ class Graph {
   std::optional<LabelId> find_label(std::string_view name) const;
   /// Throws an `InputError` that names an unknown label.
   LabelId label(std::string_view name) const;
+
+  /// The same graph under a new identity: it shares the arrays, but no layout, history or lock. A
+  /// child process needs one if it was forked while another thread was using the graph.
+  Graph detached() const;
 
   /// Opaque outside the library. Its address is the graph's identity.
   const std::shared_ptr<const GraphData>& data() const { return data_; }

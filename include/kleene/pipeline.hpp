@@ -26,8 +26,8 @@ using Bytes = std::span<const std::byte>;
 /// Stands for data that stays on the device. Two are equal only if they share one object.
 using Identity = std::shared_ptr<const void>;
 
-/// Names the NVRTC library to compile with. The variable `KLEENE_NVRTC` overrides it.
-void set_nvrtc_library(std::string path);
+/// Looks for NVRTC in this folder before the usual ones. The variable `KLEENE_NVRTC` overrides it.
+void add_nvrtc_folder(std::string path);
 
 enum class Language { cuda, ptx };
 

@@ -3,8 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kleene/graph.hpp"
@@ -29,6 +32,12 @@ Graph read_graph(const std::string& path, const ReadOptions& options = {});
 
 /// Writes a `.kg` file, replacing an earlier one only once the new one is whole.
 void save_graph(const Graph& graph, const std::string& path);
+
+/// Hands `put` the bytes of a `.kg` file, piece by piece.
+void encode_graph(const Graph& graph, const std::function<void(std::string_view)>& put);
+
+/// Copies and checks the bytes of a `.kg` file, which may be cut into pieces anywhere.
+Graph decode_graph(std::span<const std::string_view> pieces);
 
 /// A list of ids, one a line, in order and with repeats kept.
 std::vector<NodeId> read_nodes(const std::string& path, const Graph& graph);

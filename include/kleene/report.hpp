@@ -28,6 +28,8 @@ struct Report {
   std::uint64_t rounds() const;
   /// The plan and its reasons, as lines of text for a person.
   std::string explain() const;
+  /// The times and counters as a JSON object, with the time that the graph took to load.
+  std::string json(double load_ms) const;
 };
 
 }  // namespace kleene

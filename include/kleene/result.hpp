@@ -50,6 +50,8 @@ struct Summary {
   bool operator==(const Summary&) const = default;
 };
 
+struct DeviceMatrix;
+
 /// Takes an answer as it is produced, in query order, on the thread that asked for it.
 /// Only the call that matches the request's `Output` is made.
 class Sink {
@@ -61,6 +63,16 @@ class Sink {
   virtual void per_node(std::span<const std::uint64_t> queries) = 0;
   /// Called once, with the number of rows.
   virtual void count(std::uint64_t rows) = 0;
+  /// For the library's own sinks: where on a GPU the rows may be left in place of `rows` calls.
+  virtual DeviceMatrix* device_matrix() { return nullptr; }
+};
+
+/// A sink for requests whose `Output` is rows.
+class RowsSink : public Sink {
+ public:
+  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) final {}
+  void per_node(std::span<const std::uint64_t> /*queries*/) final {}
+  void count(std::uint64_t /*rows*/) final {}
 };
 
 }  // namespace kleene

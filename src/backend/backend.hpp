@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "graph/layout.hpp"
 #include "kleene/control.hpp"
@@ -124,6 +125,18 @@ struct Footprint {
   u64 output_per_query = 0;
 };
 
+/// A `DenseMatrix` in the memory of a GPU.
+struct DeviceMatrix {
+  int ordinal = 0;
+  void* cells = nullptr;
+  WeightKind values = WeightKind::none;
+  u64 column_count = 0;
+  /// The node of each column, in the user's order. Empty where the columns are all nodes.
+  std::span<const NodeId> targets{};
+  /// The lines that a back end has filled.
+  std::vector<bool> written{};
+};
+
 /// A layout as one back end keeps it. Destroying it frees what no other resident layout shares.
 class Resident {
  public:
@@ -141,6 +154,12 @@ class Solution {
   virtual void add_per_node(std::span<u64> counts, Telemetry& telemetry) = 0;
   /// `Harvest::rows` and `state_rows`: by query, numbered within the batch, then by node.
   virtual void drain(const std::function<void(const Rows&)>& take, Telemetry& telemetry) = 0;
+  /// `Harvest::rows`: fills the line of each query, and returns true, if the matrix is on this
+  /// device.
+  virtual bool write_dense(const DeviceMatrix& /*matrix*/, std::span<const std::size_t> /*lines*/,
+                           Telemetry& /*telemetry*/) {
+    return false;
+  }
 };
 
 /// Used by one thread at a time.

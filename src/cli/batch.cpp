@@ -12,7 +12,7 @@ namespace kleene::cli {
 namespace {
 
 /// Passes rows on, and notes whether any names a node that is not its query's own source.
-class MatchFinder final : public Sink {
+class MatchFinder final : public RowsSink {
  public:
   /// Ends the run at the first match where there is no sink to pass rows to.
   struct Found {};
@@ -26,9 +26,6 @@ class MatchFinder final : public Sink {
     if (next_ != nullptr) return next_->rows(rows);
     if (found_) throw Found{};
   }
-  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
-  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
-  void count(std::uint64_t /*rows*/) override {}
 
  private:
   bool has_match(const Rows& rows) const {

@@ -1,9 +1,13 @@
 // The library throws; this picks the message and the exit code.
+#include <glob.h>
+
 #include <cstdio>
+#include <filesystem>
 #include <new>
 
 #include "jobs.hpp"
 #include "kleene/error.hpp"
+#include "kleene/pipeline.hpp"
 #include "session.hpp"
 
 namespace kleene::cli {
@@ -14,7 +18,18 @@ int fail(std::string_view message, int code) {
   return code;
 }
 
+/// Where pip has installed the command, NVIDIA's wheels lie beside it.
+void add_wheel_folders() {
+  std::error_code unknown;
+  const auto bin = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+  glob_t found{};
+  glob((bin / "../lib/python3*/*-packages/nvidia/*/lib").c_str(), 0, nullptr, &found);
+  for (const char* folder : std::span(found.gl_pathv, found.gl_pathc)) add_nvrtc_folder(folder);
+  globfree(&found);
+}
+
 int run(const Arguments& arguments) {
+  add_wheel_folders();
   Watch watch(arguments.time_limit);
   try {
     Session session(arguments, watch);

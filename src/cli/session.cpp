@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "kleene/error.hpp"
-#include "kleene/plan/names.hpp"
 
 namespace kleene::cli {
 namespace {
@@ -33,37 +32,6 @@ void check_paths(const Arguments& arguments) {
   if (arguments.stats_path == arguments.write.path && arguments.stats_path != "-") {
     throw InputError("-o and --stats name the same file");
   }
-}
-
-std::string stats_json(const Report& report, double load_ms) {
-  const Telemetry& counted = report.telemetry;
-  std::string json = fmt::format("{{\n  \"device\": \"{}\",\n", report.device);
-  for (const auto& [name, ms] : {std::pair{"load", load_ms},
-                                 {"prepare", report.prepare_ms},
-                                 {"compile", counted.compile_ms},
-                                 {"upload", counted.upload_ms},
-                                 {"solve", report.solve_ms}}) {
-    json += fmt::format("  \"{}_ms\": {:.3f},\n", name, ms);
-  }
-  for (const auto& [name, count] : {std::pair{"batches", report.batches},
-                                    {"launches", counted.launches},
-                                    {"graph_replays", counted.graph_replays},
-                                    {"host_waits", counted.host_waits},
-                                    {"rounds", report.rounds()},
-                                    {"upload_bytes", counted.upload_bytes},
-                                    {"readback_bytes", counted.readback_bytes},
-                                    {"peak_bytes", counted.peak_bytes},
-                                    {"kernel_cache_hits", counted.kernel_cache_hits},
-                                    {"useful_slots", counted.useful_slots},
-                                    {"scheduled_slots", counted.scheduled_slots}}) {
-    json += fmt::format("  \"{}\": {},\n", name, count);
-  }
-  json += "  \"rounds_by_topology\": {";
-  for (unsigned topology = 0; topology < topology_count; ++topology) {
-    json += fmt::format("{}\"{}\": {}", topology > 0 ? ", " : "", topology_names[topology],
-                        counted.rounds_by_topology[topology]);
-  }
-  return json + "}\n}\n";
 }
 
 }  // namespace
@@ -98,8 +66,7 @@ void Session::require_not_cancelled() {
 
 void Session::report(const Report& report) const {
   if (arguments_.explain) fmt::print(stderr, "{}", printable(report.explain()));
-  if (!arguments_.stats_path.empty())
-    write_text(arguments_.stats_path, stats_json(report, load_ms_));
+  if (!arguments_.stats_path.empty()) write_text(arguments_.stats_path, report.json(load_ms_));
 }
 
 }  // namespace kleene::cli

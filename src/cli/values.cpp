@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "kleene/device.hpp"
 #include "kleene/error.hpp"
 #include "kleene/plan/names.hpp"
 
@@ -44,17 +45,7 @@ bool parse_whole(std::string_view text, Value& value) {
 }  // namespace
 
 std::uint64_t parse_bytes(std::string_view text) {
-  double bytes = 0;
-  const char* const end = std::from_chars(text.begin(), text.end(), bytes).ptr;
-  std::string unit = lower_case({end, text.end()});
-  std::erase(unit, ' ');
-  if (const auto power = std::string_view("kmgt").find(unit[0]); power != std::string::npos) {
-    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
-    unit.erase(0, unit.substr(1) == "ib" ? 2 : 1);
-  }
-  if ((unit.empty() || unit == "b") && bytes >= 1 && bytes < 0x1p63) {
-    return static_cast<std::uint64_t>(bytes);
-  }
+  if (const auto bytes = parse_memory_size(text)) return *bytes;
   refuse("--memory", text, "a size above zero, such as 512M or 8G");
 }
 

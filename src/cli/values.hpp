@@ -11,7 +11,6 @@
 
 namespace kleene::cli {
 
-/// "8G", "1.5GiB" or "4096", in powers of 1024.
 std::uint64_t parse_bytes(std::string_view text);
 /// An exact integer if it is written as one.
 Number parse_limit(std::string_view text);

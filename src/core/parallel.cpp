@@ -1,12 +1,21 @@
 #include "core/parallel.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
 namespace kleene {
+namespace {
+
+/// A forked child has none of OpenMP's idle threads, and would wait for them for ever. So the
+/// thread that forks dismisses its team first, and each process starts a new one when it needs it.
+[[maybe_unused]] const int dismisses_before_fork =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
+}  // namespace
 
 unsigned thread_count(unsigned asked) {
   return asked != 0 ? asked : static_cast<unsigned>(omp_get_max_threads());

@@ -71,9 +71,10 @@ class Tape {
 
   void put(const Request& request) {
     const auto& [analysis, sources, queries, restrictions, direction, output, paths, forced, rules,
-                 params, max_rounds] = request;
+                 params, max_rounds, path_tail] = request;
     const auto& [shape, topology, passes] = forced;
     put_all(analysis, sources, queries, restrictions, direction, output, paths, shape, topology);
+    put(path_tail);
     for (const auto& [pass, on] : passes) put_all(pass, on);
   }
 

@@ -49,6 +49,9 @@ void Delivery::take(Solution& solution, std::span<const std::size_t> members, bo
     solution.add_per_node(per_node_, telemetry);
   } else if (harvest_ == Harvest::tallies) {
     if (queries_.request().output == Output::summary) take_summaries(solution.tallies(), members);
+  } else if (DeviceMatrix* matrix = sink_.device_matrix();
+             matrix != nullptr && solution.write_dense(*matrix, members, telemetry)) {
+    for (const std::size_t query : members) matrix->written[query] = true;
   } else if (!in_order || rows <= few_rows) {
     solution.drain([&](const Rows& found) { hold(members[found.query], found); }, telemetry);
   } else {

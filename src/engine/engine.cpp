@@ -18,7 +18,7 @@ Report Engine::run(const Graph& graph, const Request& request, Sink& sink, Contr
   return timed_call(*state_, control, [&](Invocation& call) {
     if (request.rules) return RuleRun(graph, request, state_->options.threads).answer(call, sink);
     const auto solve = [&](Sink& into) { answer(call, Queries(graph, request), into); };
-    if (!state_->options.result_cache) {
+    if (sink.device_matrix() != nullptr || !state_->options.result_cache) {
       solve(sink);
     } else if (answer_through(state_->answers, graph, request, sink, std::cref(solve))) {
       ++call.report().telemetry.result_cache_hits;

@@ -44,6 +44,12 @@ Graph finish_graph(std::shared_ptr<GraphData> data, unsigned threads);
 /// As `Graph::from_csr`.
 std::shared_ptr<GraphData> adopt_csr(const CsrArrays& arrays, unsigned threads);
 
+/// Throws an `InputError` if the table has a column of that name.
+void add_attribute(EdgeTable& table, Attribute attribute);
+
+/// Throws an `InputError` unless a column has the expected length.
+void check_length(std::size_t length, std::size_t expected, std::string_view what);
+
 /// Throws an `InputError` unless the offsets rise from 0 to `total`.
 void check_offsets(std::span<const u64> offsets, std::size_t total, std::string_view what);
 

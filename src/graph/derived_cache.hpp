@@ -10,6 +10,11 @@ namespace kleene {
 /// Holds what is worked out from a graph, such as its layouts, for as long as the graph lives.
 class DerivedCache {
  public:
+  DerivedCache() = default;
+  /// A copy of a graph starts afresh.
+  DerivedCache(const DerivedCache& /*other*/) {}
+  DerivedCache& operator=(const DerivedCache&) = delete;
+
   /// The one `T` of this graph, default-constructed at first use. It must guard itself against
   /// other threads, and must not own the graph.
   template <class T>

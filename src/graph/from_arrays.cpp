@@ -17,12 +17,6 @@ namespace {
 
 constexpr unsigned every_core = 0;
 
-void check_length(std::size_t length, std::size_t expected, std::string_view what) {
-  if (length != expected) {
-    throw InputError(fmt::format("{}: expected {} values, got {}", what, expected, length));
-  }
-}
-
 template <class To, class From>
 Array<const To> keep_or_copy(std::span<const From> items, const std::shared_ptr<const void>& owner,
                              unsigned threads) {
@@ -62,6 +56,19 @@ AttributeValues view_values(const std::vector<std::string>& values) {
 }
 
 }  // namespace
+
+void check_length(std::size_t length, std::size_t expected, std::string_view what) {
+  if (length != expected) {
+    throw InputError(fmt::format("{}: expected {} values, got {}", what, expected, length));
+  }
+}
+
+void add_attribute(EdgeTable& table, Attribute attribute) {
+  if (std::ranges::count(table.attributes, attribute.name, &Attribute::name) > 0) {
+    throw InputError(fmt::format("the column {} is given twice", in_quotes(attribute.name)));
+  }
+  table.attributes.push_back(std::move(attribute));
+}
 
 void check_offsets(std::span<const u64> offsets, std::size_t total, std::string_view what) {
   if (offsets.empty() || offsets.front() != 0 || offsets.back() != total) {
@@ -146,10 +153,7 @@ Graph Graph::from_edges(const EdgeColumns& columns) {
       check_length(values.size(), edges, "column " + in_quotes(column.name));
       return view_values(values);
     };
-    if (std::ranges::count(table.attributes, column.name, &Attribute::name) > 0) {
-      throw InputError(fmt::format("the column {} is given twice", in_quotes(column.name)));
-    }
-    table.attributes.push_back({column.name, std::visit(view, column.values)});
+    add_attribute(table, {column.name, std::visit(view, column.values)});
   }
   return build_graph(std::move(table), every_core);
 }

@@ -75,6 +75,19 @@ void Graph::append_id(NodeId node, std::string& text) const {
 
 bool Graph::has_integer_ids() const { return data_->ids.all_integers(); }
 
+void Graph::integer_ids(std::span<const NodeId> nodes, std::int64_t* ids) const {
+  if (nodes.empty()) return;
+  check_number(std::ranges::max(nodes), data_->ids, "node");
+  if (const auto* listed = std::get_if<Names::Integers>(&data_->ids.storage())) {
+    std::ranges::transform(nodes, ids, [&](NodeId node) { return (*listed)[node]; });
+  } else {
+    const i64 first = std::get<Names::Numbered>(data_->ids.storage()).first;
+    std::ranges::transform(nodes, ids, [first](NodeId node) { return first + node; });
+  }
+}
+
+Graph Graph::detached() const { return Graph(std::make_shared<GraphData>(*data_)); }
+
 std::optional<NodeId> Graph::find_node(std::string_view id) const { return data_->ids.find(id); }
 
 NodeId Graph::node(std::string_view id) const {

@@ -67,13 +67,15 @@ void fail_damaged(std::string_view how) {
   throw InputError(fmt::format("the saved graph is damaged: {}", how));
 }
 
-ArrayWriter::ArrayWriter(const std::string& path) : file_(path) { file_.write(file_header()); }
+ArrayWriter::ArrayWriter(std::function<void(std::string_view)> put) : put_(std::move(put)) {
+  put_(file_header());
+}
 
 void ArrayWriter::write(ItemType type, std::string_view bytes) {
   const Descriptor descriptor = describe(type, written_++, bytes, 0);
-  file_.write({reinterpret_cast<const char*>(&descriptor), sizeof descriptor});
-  file_.write(bytes);
-  file_.write({zeros.data(), padding_after(bytes.size())});
+  put_({reinterpret_cast<const char*>(&descriptor), sizeof descriptor});
+  put_(bytes);
+  put_({zeros.data(), padding_after(bytes.size())});
 }
 
 ArrayReader::ArrayReader(Array<const char> file, unsigned threads)

@@ -1,12 +1,12 @@
 // The container of a `.kg` file: a header, then checksummed arrays. docs/files.md has the layout.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "core/array.hpp"
-#include "io/atomic_file.hpp"
 #include "portable/types.hpp"
 
 namespace kleene {
@@ -27,19 +27,18 @@ constexpr ItemType item_type() {
 
 class ArrayWriter {
  public:
-  explicit ArrayWriter(const std::string& path);
+  explicit ArrayWriter(std::function<void(std::string_view)> put);
 
   template <class T>
   void write(std::span<const T> items) {
     write(item_type<T>(), {reinterpret_cast<const char*>(items.data()), items.size_bytes()});
   }
   void write_absent() { write(ItemType::absent, {}); }
-  void commit() { file_.commit(); }
 
  private:
   void write(ItemType type, std::string_view bytes);
 
-  AtomicFile file_;
+  std::function<void(std::string_view)> put_;
   u32 written_ = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/quoted.hpp"
 #include "io/rows.hpp"
+#include "kleene/table.hpp"
 
 namespace kleene {
 namespace {
@@ -147,6 +148,18 @@ EdgeRoles assign_roles(std::span<const std::string> names, EdgeRoles::Ends ends)
     const int use = ++uses[name];
     roles.attributes.push_back({column, use == 1 ? name : fmt::format("{}_{}", name, use)});
   }
+  return roles;
+}
+
+std::optional<ColumnRoles> find_roles(std::span<const std::string> names,
+                                      std::optional<std::pair<std::size_t, std::size_t>> ends) {
+  const auto found =
+      ends ? std::vector{EdgeRoles::Ends{ends->first, ends->second}} : find_ends(names);
+  if (found.size() != 1) return std::nullopt;
+  const EdgeRoles all = assign_roles(names, found[0]);
+  ColumnRoles roles{all.ends.source, all.ends.target, {}, all.label, {}, all.weight_doubt};
+  if (all.weight) roles.weight = all.weight->column;
+  for (const auto& [column, name] : all.attributes) roles.attributes.emplace_back(name, column);
   return roles;
 }
 

@@ -9,6 +9,7 @@
 
 #include "graph/weights.hpp"
 #include "io/array_file.hpp"
+#include "io/atomic_file.hpp"
 #include "io/formats.hpp"
 #include "io/mapped_file.hpp"
 #include "kleene/error.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 class GraphWriter {
  public:
-  explicit GraphWriter(const std::string& path) : file_(path) {}
+  explicit GraphWriter(const std::function<void(std::string_view)>& put) : file_(put) {}
 
   void write(const GraphData& graph) {
     const std::array<u64, 2> facts{graph.symmetric ? 1U : 0U, graph.attributes.size()};
@@ -37,7 +38,6 @@ class GraphWriter {
       file_.write<char>(attribute.name);
       put(attribute.values);
     }
-    file_.commit();
   }
 
  private:
@@ -183,7 +183,22 @@ class GraphReader {
 }  // namespace
 
 void save_graph(const Graph& graph, const std::string& path) {
-  GraphWriter(path).write(*graph.data());
+  AtomicFile file(path);
+  encode_graph(graph, [&](std::string_view bytes) { file.write(bytes); });
+  file.commit();
+}
+
+void encode_graph(const Graph& graph, const std::function<void(std::string_view)>& put) {
+  GraphWriter(put).write(*graph.data());
+}
+
+Graph decode_graph(std::span<const std::string_view> pieces) {
+  std::size_t size = 0;
+  for (const std::string_view piece : pieces) size += piece.size();
+  const auto file = Array<char>::uninitialised(size);
+  char* next = file.data();
+  for (const std::string_view piece : pieces) next = std::ranges::copy(piece, next).out;
+  return GraphReader(file, 0).read();
 }
 
 Graph read_saved_graph(const std::string& path, unsigned threads) {

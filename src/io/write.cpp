@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/dense_lines.hpp"
 #include "io/answer_form.hpp"
 #include "io/atomic_file.hpp"
 #include "io/table.hpp"
@@ -27,17 +28,6 @@ std::unique_ptr<Writer> writer_for(AnswerForm form, const WriteOptions& options)
   return make_dot_writer(std::move(form), options);
 }
 
-WeightKind values_of(const Graph& graph, const Request& request) {
-  if (request.rules) {
-    if (!request.rules->is_scalar()) return WeightKind::none;
-    return request.rules->states()[0].type == ValueType::real ? WeightKind::real : WeightKind::integer;
-  }
-  const Analysis analysis = request.analysis;
-  if (analysis == Analysis::reach) return WeightKind::none;
-  const bool real = analysis == Analysis::distances && graph.weight_kind() == WeightKind::real;
-  return real ? WeightKind::real : WeightKind::integer;
-}
-
 }  // namespace
 
 std::unique_ptr<Writer> make_writer(const Graph& graph, const Request& request,
@@ -47,12 +37,9 @@ std::unique_ptr<Writer> make_writer(const Graph& graph, const Request& request,
                   .values = values_of(graph, request),
                   .paths = request.paths,
                   .sources = request.sources,
-                  .targets = request.restrictions.to};
+                  .targets = shared_targets(request)};
   if (request.rules) form.states.assign(request.rules->states().begin(), request.rules->states().end());
-  for (const Query& query : request.queries) {
-    form.names.push_back(query.name);
-    if (query.restrictions.to) form.targets.reset();
-  }
+  for (const Query& query : request.queries) form.names.push_back(query.name);
   return writer_for(std::move(form), options);
 }
 

@@ -15,14 +15,14 @@
 namespace kleene {
 namespace {
 
-std::mutex chosen_mutex;
-std::string chosen_library;
+std::mutex added_mutex;
+std::vector<std::string> added_folders;
 
 }  // namespace
 
-void set_nvrtc_library(std::string path) {
-  const std::scoped_lock lock(chosen_mutex);
-  chosen_library = std::move(path);
+void add_nvrtc_folder(std::string path) {
+  const std::scoped_lock lock(added_mutex);
+  added_folders.push_back(std::move(path));
 }
 
 namespace runtime {
@@ -33,12 +33,6 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::string named_library() {
-  if (std::string path = variable("KLEENE_NVRTC"); !path.empty()) return path;
-  const std::scoped_lock lock(chosen_mutex);
-  return chosen_library;
-}
-
 std::optional<NvrtcFile> file_at(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -46,7 +40,8 @@ std::optional<NvrtcFile> file_at(const std::string& path) {
 }
 
 std::vector<std::string> likely_folders() {
-  std::vector<std::string> folders;
+  const std::scoped_lock lock(added_mutex);
+  std::vector<std::string> folders = added_folders;
   std::istringstream loader_path(variable("LD_LIBRARY_PATH"));
   for (std::string folder; std::getline(loader_path, folder, ':');) {
     if (!folder.empty()) folders.push_back(folder);
@@ -81,7 +76,7 @@ bool suits_release_13(std::string_view architecture) {
 }  // namespace
 
 NvrtcFile find_nvrtc(std::string_view architecture) {
-  if (const std::string name = named_library(); !name.empty()) {
+  if (const std::string name = variable("KLEENE_NVRTC"); !name.empty()) {
     if (auto file = name.find('/') != std::string::npos ? file_at(name) : search(name))
       return *file;
     throw DeviceError(

@@ -32,13 +32,10 @@ std::span<const T> slice(const std::vector<T>& column, std::size_t first, std::s
   return column.empty() ? std::span<const T>() : std::span(column).subspan(first, count);
 }
 
-class RowsFunction : public Sink {
+class RowsFunction : public RowsSink {
  public:
   explicit RowsFunction(std::function<void(const Rows&)> take) : take_(std::move(take)) {}
   void rows(const Rows& rows) override { take_(rows); }
-  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
-  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
-  void count(std::uint64_t /*rows*/) override {}
 
  private:
   std::function<void(const Rows&)> take_;

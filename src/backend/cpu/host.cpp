@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "backend/cpu/vector_isa.hpp"
+#include "portable/types.hpp"
 
 namespace kleene::cpu {
 namespace {
@@ -53,7 +54,10 @@ DeviceInfo describe_host(unsigned threads) {
           .processors = threads};
 }
 
-u64 free_host_bytes() {
+}  // namespace kleene::cpu
+
+std::uint64_t kleene::free_host_bytes() {
+  using namespace cpu;
   const u64 available_kib = system_number("/proc/meminfo", "MemAvailable");
   const u64 free = available_kib != 0 ? available_kib * 1024 : physical_bytes();
   const u64 limit = system_number("/sys/fs/cgroup/memory.max");
@@ -62,5 +66,3 @@ u64 free_host_bytes() {
   return std::min(free,
                   limit - std::min(limit, system_number("/sys/fs/cgroup/memory.stat", "anon ")));
 }
-
-}  // namespace kleene::cpu

@@ -41,6 +41,13 @@ class KernelLibrary {
     return found->second;
   }
 
+  const Pipeline& dense(unsigned cell_bytes, Telemetry& telemetry) {
+    return denses_
+        .try_emplace(cell_bytes, dense_source(cell_bytes),
+                     PipelineOptions{.check_parameters = false}, gpu_, &telemetry)
+        .first->second;
+  }
+
   const Pipeline& components(bool wide_offsets, Telemetry& telemetry) {
     return components_
         .try_emplace(wide_offsets, components_source(wide_offsets),
@@ -58,6 +65,7 @@ class KernelLibrary {
   std::shared_ptr<runtime::Gpu> gpu_;
   std::map<Variant, KernelPair> traversals_;
   std::map<unsigned, KernelPair> drains_;
+  std::map<unsigned, Pipeline> denses_;
   std::map<bool, Pipeline> components_;
 };
 

@@ -196,4 +196,51 @@ void CudaSolution::drain(const std::function<void(const Rows&)>& take, Telemetry
   }
 }
 
+/// For each column of the matrix, or nothing where they are the same.
+std::vector<u32> CudaSolution::answer_columns(const DeviceMatrix& matrix) const {
+  if (!size_.has_targets) return {matrix.targets.begin(), matrix.targets.end()};
+  std::vector<u32> columns(matrix.column_count, no_node);
+  for (u64 column = 0; column < columns.size(); ++column) {
+    const auto node = matrix.targets.empty() ? static_cast<NodeId>(column) : matrix.targets[column];
+    const auto found = std::ranges::lower_bound(target_nodes_, node);
+    if (found != target_nodes_.end() && *found == node) {
+      columns[column] = found - target_nodes_.begin();
+    }
+  }
+  return columns;
+}
+
+bool CudaSolution::write_dense(const DeviceMatrix& matrix, std::span<const std::size_t> lines,
+                               Telemetry& telemetry) {
+  if (matrix.ordinal != gpu_.info().ordinal) return false;
+  if (matrix.column_count == 0) return true;
+  using device::DenseForm;
+  DenseForm form = matrix.values == WeightKind::none ? DenseForm::flags : DenseForm::integers;
+  if (matrix.values == WeightKind::real) {
+    form = size_.plan.values == ValueKind::real ? DenseForm::reals : DenseForm::integers_as_reals;
+  }
+  const std::vector<u32> sources = answer_columns(matrix);
+  const device::DenseParameters parameters = {answers(),
+                                              matrix.cells,
+                                              size_.column_count,
+                                              matrix.column_count,
+                                              static_cast<u32>(lines.size()),
+                                              !sources.empty(),
+                                              form};
+
+  constexpr unsigned threads = 256;
+  constexpr u64 most_blocks = 4096;
+  const auto across =
+      static_cast<unsigned>(std::min(matrix.column_count / threads + 1, most_blocks));
+  const auto down = static_cast<unsigned>(std::min<u64>(lines.size(), most_blocks / across));
+  const Pipeline& pipeline = kernels_.dense(cell_bytes(size_.plan.values), telemetry);
+  const std::array stages = {Stage{pipeline.kernel("write_dense"), {across, down}, {threads}}};
+  const std::array inputs = {by_value(parameters), KernelInput{std::as_bytes(lines)},
+                             KernelInput{std::as_bytes(std::span(sources))}};
+  pipeline
+      .submit({.stages = stages, .inputs = inputs, .replay = false, .ordered = true}, &telemetry)
+      .wait(&telemetry);
+  return true;
+}
+
 }  // namespace kleene::cuda

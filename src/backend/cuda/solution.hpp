@@ -25,10 +25,14 @@ class CudaSolution final : public Solution {
   std::span<const Tally> tallies() const override { return tallies_; }
   void add_per_node(std::span<u64> counts, Telemetry& telemetry) override;
   void drain(const std::function<void(const Rows&)>& take, Telemetry& telemetry) override;
+  bool write_dense(const DeviceMatrix& matrix, std::span<const std::size_t> lines,
+                   Telemetry& telemetry) override;
 
  private:
   template <class Cell>
   class Drain;
+
+  std::vector<u32> answer_columns(const DeviceMatrix& matrix) const;
 
   const runtime::Gpu& gpu_;
   KernelLibrary& kernels_;

@@ -75,6 +75,18 @@ extern "C" __global__ void write_rows(device::DrainParameters p, u32* count, u32
           .name = "drain.cu"};
 }
 
+KernelSource dense_source(unsigned cell_bytes) {
+  return {.text = fmt::format(R"(#include "backend/cuda/kernels/dense.cuh"
+using namespace kleene;
+
+extern "C" __global__ void write_dense(device::DenseParameters p, const u64* lines, const u32* sources) {{
+  device::write_dense<device::AnswerOfSize<{}>::Type>(p, lines, sources);
+}}
+)",
+                              cell_bytes),
+          .name = "dense.cu"};
+}
+
 KernelSource components_source(bool wide_offsets) {
   return {.text = fmt::format(R"(#include "backend/cuda/kernels/components.cuh"
 using namespace kleene;

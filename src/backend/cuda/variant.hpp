@@ -27,6 +27,7 @@ struct Variant {
 KernelSource traversal_source(const Variant& variant);
 /// Has the kernels `count_rows` and `write_rows`, for answer cells of 4 or 8 bytes.
 KernelSource drain_source(unsigned cell_bytes);
+KernelSource dense_source(unsigned cell_bytes);
 
 /// Has the kernel `components`.
 KernelSource components_source(bool wide_offsets);

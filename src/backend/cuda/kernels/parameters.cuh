@@ -165,4 +165,17 @@ struct DrainParameters {
   u32* block_counts;
 };
 
+enum class DenseForm : u32 { flags, integers, reals, integers_as_reals };
+
+/// The answers, copied into a dense matrix.
+struct DenseParameters {
+  const void* answers;
+  void* matrix;
+  u64 answer_columns;
+  u64 matrix_columns;
+  u32 query_count;
+  u32 with_sources;
+  DenseForm form;
+};
+
 }  // namespace kleene::device

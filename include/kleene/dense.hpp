@@ -1,0 +1,45 @@
+// An answer as a matrix in memory, on the host or on a GPU.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "kleene/graph.hpp"
+#include "kleene/query.hpp"
+#include "kleene/result.hpp"
+
+namespace kleene {
+
+/// The type of the values in the rows of an analysis.
+WeightKind values_of(const Graph& graph, const Request& request);
+
+struct DenseOptions {
+  /// Makes the cells float64 whatever the values are. Integers past 2^53 are then rounded.
+  bool as_reals = false;
+  /// The GPU that holds the matrix. A search on that GPU fills it without passing the host.
+  std::optional<int> gpu{};
+};
+
+/// A line for each query, and a column for each node or, if all queries share their targets, for
+/// each target as it was given. A cell that is not reached is false, the greatest `int64_t` or inf.
+struct DenseMatrix {
+  std::size_t lines = 0;
+  std::size_t columns = 0;
+  /// The cells are `bool`, `int64_t` or `double`.
+  WeightKind values = WeightKind::none;
+  /// Line after line.
+  std::shared_ptr<void> cells{};
+};
+
+class DenseSink : public RowsSink {
+ public:
+  /// Call it once the run has succeeded. No stream has work left on the cells.
+  virtual DenseMatrix finish() = 0;
+};
+
+/// A sink for the rows of `request`. Throws a `MemoryError` at once if the matrix cannot fit.
+std::unique_ptr<DenseSink> make_dense_sink(const Graph& graph, const Request& request,
+                                           const DenseOptions& options = {});
+
+}  // namespace kleene
