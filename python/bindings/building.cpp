@@ -1,0 +1,126 @@
+// The ways in: files, tables, compressed rows and pickles.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <cmath>
+
+#include "convert.hpp"
+#include "kleene/error.hpp"
+#include "kleene/read.hpp"
+
+namespace kleene::python {
+namespace {
+
+using namespace nb::literals;
+
+std::vector<std::string> texts_of(nb::handle items, std::string_view what) {
+  std::vector<std::string> texts;
+  for (const nb::handle item : items) texts.push_back(text_of(item, what));
+  return texts;
+}
+
+std::optional<ColumnView> column_if_any(nb::handle column) {
+  return column.is_none() ? std::nullopt : std::optional(column_of(column));
+}
+
+Graph read(nb::handle path, nb::handle format, nb::handle columns, std::optional<bool> header,
+           unsigned threads) {
+  const std::string file = text_of(path, "a path");
+  const ReadOptions options{
+      choose<InputFormat>(format, {"auto", "edges", "mtx", "gr", "metis"}, "input_format"),
+      texts_of(columns, "a column"), header, threads};
+  return without_gil([&] { return read_graph(file, options); });
+}
+
+/// `table` is an `EdgeTable` of _sources.py.
+Graph from_table(const nb::tuple& table) {
+  TableColumns columns{.sources = column_of(table.attr("sources")),
+                       .targets = column_of(table.attr("targets")),
+                       .by_place = nb::cast<bool>(table.attr("by_place")),
+                       .numeric_order = nb::cast<bool>(table.attr("numeric_order")),
+                       .undirected = nb::cast<bool>(table.attr("undirected")),
+                       .weights = column_if_any(table.attr("weights")),
+                       .weight_name = text_of(table.attr("weight_name"), "a column"),
+                       .weight_fault = text_of(table.attr("weight_fault"), "a fault"),
+                       .labels = column_if_any(table.attr("labels"))};
+  if (const nb::object nodes = table.attr("nodes"); nb::isinstance<nb::int_>(nodes)) {
+    columns.nodes = nb::cast<std::uint64_t>(nodes);
+  } else if (!nodes.is_none()) {
+    columns.nodes = column_of(nodes);
+  }
+  for (const nb::handle named : table.attr("attributes")) {
+    columns.attributes.emplace_back(text_of(named[0], "a column"), column_of(named[1]));
+  }
+  return without_gil([&] { return graph_from_table(columns); });
+}
+
+/// With `borrow`, the caller keeps the arrays alive and unchanged as long as the graph.
+Graph from_csr(const nb::ndarray<nb::ro>& offsets, nb::handle targets, nb::handle weights,
+               bool borrow) {
+  CsrArrays arrays{.targets = span_of<NodeId>(targets)};
+  if (offsets.dtype() == nb::dtype<std::uint32_t>()) {
+    arrays.offsets = std::span(static_cast<const std::uint32_t*>(offsets.data()), offsets.size());
+  } else {
+    arrays.offsets = std::span(static_cast<const std::uint64_t*>(offsets.data()), offsets.size());
+  }
+  if (const auto column = column_if_any(weights)) {
+    if (const auto* reals = std::get_if<std::span<const double>>(&*column)) {
+      arrays.weights = *reals;
+    } else {
+      arrays.weights = std::get<std::span<const std::int64_t>>(*column);
+    }
+  }
+  if (borrow) arrays.owner = std::make_shared<bool>();
+  return without_gil([&] { return Graph::from_csr(arrays); });
+}
+
+Graph decode(const nb::list& pieces) {
+  std::vector<std::string_view> views;
+  for (const nb::handle piece : pieces) {
+    const auto bytes = nb::cast<nb::bytes>(piece);
+    views.emplace_back(bytes.c_str(), bytes.size());
+  }
+  return without_gil([&] { return decode_graph(views); });
+}
+
+/// The offsets and bytes of some texts, and the place of the first item that is no text, if any.
+/// Such items count as "".
+nb::tuple join_texts(const nb::list& items) {
+  std::vector<std::int64_t> offsets{0};
+  offsets.reserve(items.size() + 1);
+  std::vector<std::uint8_t> bytes;
+  std::optional<std::size_t> other;
+  std::string text;
+  for (const nb::handle item : items) {
+    text.clear();
+    if (!append_text(item, text) && !other) other = offsets.size() - 1;
+    bytes.insert(bytes.end(), text.begin(), text.end());
+    offsets.push_back(std::ssize(bytes));
+  }
+  return nb::make_tuple(array_of(std::move(offsets)), array_of(std::move(bytes)), other);
+}
+
+nb::object roles_of(nb::handle names, std::optional<std::pair<std::size_t, std::size_t>> ends) {
+  const auto roles = find_roles(texts_of(names, "a column"), ends);
+  if (!roles) return nb::none();
+  nb::dict attributes;
+  for (const auto& [name, column] : roles->attributes) attributes[nb::int_(column)] = str_of(name);
+  return nb::make_tuple(roles->source, roles->target, roles->weight, roles->label, attributes,
+                        str_of(roles->weight_fault));
+}
+
+}  // namespace
+
+void bind_building(nb::module_& module) {
+  module.def("read", read, "path"_a, "format"_a, "columns"_a, "header"_a.none(), "threads"_a);
+  module.def("read_text", [](nb::handle path) {
+    return str_of(without_gil([file = text_of(path, "a path")] { return read_text(file); }));
+  });
+  module.def("from_table", from_table);
+  module.def("from_csr", from_csr, "offsets"_a, "targets"_a, "weights"_a.none(), "borrow"_a);
+  module.def("decode", decode);
+  module.def("join_texts", join_texts);
+  module.def("find_roles", roles_of, "names"_a, "ends"_a.none());
+}
+
+}  // namespace kleene::python

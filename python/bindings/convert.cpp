@@ -1,0 +1,78 @@
+#include "convert.hpp"
+
+#include "kleene/error.hpp"
+
+namespace kleene::python {
+namespace {
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+}  // namespace
+
+ColumnView column_of(nb::handle column) {
+  if (nb::isinstance<nb::tuple>(column)) {
+    const auto bytes = span_of<std::uint8_t>(column[1]);
+    return TextColumn{span_of<std::int64_t>(column[0]), reinterpret_cast<const char*>(bytes.data())};
+  }
+  const nb::dlpack::dtype type = nb::cast<nb::ndarray<nb::ro>>(column).dtype();
+  if (type == nb::dtype<std::int32_t>()) return span_of<std::int32_t>(column);
+  if (type == nb::dtype<std::int64_t>()) return span_of<std::int64_t>(column);
+  return span_of<double>(column);
+}
+
+bool append_text(nb::handle item, std::string& text) {
+  PyObject* const object = item.ptr();
+  if (PyBytes_Check(object)) {
+    text.append(PyBytes_AS_STRING(object), static_cast<std::size_t>(PyBytes_GET_SIZE(object)));
+  } else if (PyUnicode_Check(object)) {
+    Py_ssize_t size = 0;
+    if (const char* bytes = PyUnicode_AsUTF8AndSize(object, &size)) {
+      text.append(bytes, static_cast<std::size_t>(size));
+    } else {
+      PyErr_Clear();
+      append_text(checked(PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape")), text);
+    }
+  } else if (std::int64_t integer = 0; PyLong_CheckExact(object) && nb::try_cast(item, integer)) {
+    text += std::to_string(integer);
+  } else if (PyObject* index = PyBool_Check(object) ? nullptr : PyNumber_Index(object)) {
+    append_text(nb::str(nb::steal(index)), text);
+  } else {
+    PyErr_Clear();
+    return false;
+  }
+  return true;
+}
+
+std::string text_of(nb::handle item, std::string_view what) {
+  std::string text;
+  if (append_text(item, text)) return text;
+  constexpr std::size_t most_shown = 60;
+  throw InputError(std::string(what) + " must be a string or an integer, not " +
+                   std::string(nb::repr(item).c_str()).substr(0, most_shown));
+}
+
+nb::object str_of(std::string_view text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
+}
+
+nb::capsule keep(std::shared_ptr<void> owner) {
+  using Owner = std::shared_ptr<void>;
+  return {new Owner(std::move(owner)), [](void* held) noexcept { delete static_cast<Owner*>(held); }};
+}
+
+std::size_t place_among(nb::handle name, std::span<const std::string_view> names,
+                        std::string_view what) {
+  std::string text;
+  append_text(name, text);
+  if (const auto found = std::ranges::find(names, text); found != names.end()) {
+    return static_cast<std::size_t>(found - names.begin());
+  }
+  std::string message = std::string(what) + " must be one of ";
+  for (const std::string_view known : names) message.append(known).append(", ");
+  throw InputError(message + "not " + nb::repr(name).c_str());
+}
+
+}  // namespace kleene::python

@@ -1,0 +1,82 @@
+// Python's values as the library's, and back. All of this needs the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kleene/table.hpp"
+
+namespace nb = nanobind;
+
+namespace kleene::python {
+
+void bind_graph(nb::module_& module);
+void bind_building(nb::module_& module);
+void bind_programs(nb::module_& module);
+void bind_solving(nb::module_& module);
+void bind_chunks(nb::module_& module);
+
+template <class T>
+using ArrayOf = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// Valid while `array` lives, since nothing is converted.
+template <class T>
+std::span<const T> span_of(nb::handle array) {
+  const auto view = nb::cast<ArrayOf<T>>(array, false);
+  return {view.data(), view.size()};
+}
+
+template <class T>
+std::vector<T> vector_of(nb::handle array) {
+  const std::span<const T> items = span_of<T>(array);
+  return {items.begin(), items.end()};
+}
+
+/// An array of int32, int64 or float64, or the offsets and bytes of texts.
+ColumnView column_of(nb::handle column);
+
+/// Appends a str, bytes or an integer. Bytes that are no UTF-8 pass through as Python's lone
+/// surrogates. Returns false for any other object.
+bool append_text(nb::handle item, std::string& text);
+/// As `append_text`, but throws an `InputError` that says what `what` must be.
+std::string text_of(nb::handle item, std::string_view what);
+nb::object str_of(std::string_view text);
+
+/// An object that holds `owner` until Python drops it.
+nb::capsule keep(std::shared_ptr<void> owner);
+
+/// A NumPy array that takes the items over.
+template <class Items>
+nb::object array_of(Items items) {
+  using Item = typename Items::value_type;
+  const auto held = std::make_shared<Items>(std::move(items));
+  // An empty array still needs an address.
+  static Item none{};
+  Item* const first = held->empty() ? &none : held->data();
+  return nb::ndarray<nb::numpy, Item>(first, {held->size()}, keep(held)).cast();
+}
+
+/// The place of `name` among `names`. Throws an `InputError` that lists them.
+std::size_t place_among(nb::handle name, std::span<const std::string_view> names,
+                        std::string_view what);
+
+/// `names` are in the order of the enum.
+template <class Enum>
+Enum choose(nb::handle name, std::initializer_list<std::string_view> names, std::string_view what) {
+  return static_cast<Enum>(place_among(name, names, what));
+}
+
+template <class Work>
+auto without_gil(Work work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+}  // namespace kleene::python

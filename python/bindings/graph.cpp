@@ -1,0 +1,188 @@
+// A graph's facts, its ids, and the files that name its nodes.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+
+#include <array>
+#include <charconv>
+#include <cstring>
+
+#include "convert.hpp"
+#include "kleene/dataflow.hpp"
+#include "kleene/read.hpp"
+
+namespace kleene::python {
+namespace {
+
+nb::object nodes_of(const Graph& graph, nb::handle ids) {
+  std::vector<NodeId> nodes;
+  if (nb::isinstance<nb::list>(ids)) {
+    for (const nb::handle id : nb::borrow<nb::list>(ids)) {
+      nodes.push_back(graph.node(text_of(id, "a node")));
+    }
+  } else {
+    std::array<char, 20> digits{};
+    for (const std::int64_t id : span_of<std::int64_t>(ids)) {
+      nodes.push_back(graph.node({digits.data(), std::to_chars(digits.begin(), digits.end(), id).ptr}));
+    }
+  }
+  return array_of(std::move(nodes));
+}
+
+nb::list text_ids(const Graph& graph, nb::handle nodes) {
+  nb::list ids;
+  std::string text;
+  for (const NodeId node : span_of<NodeId>(nodes)) {
+    text.clear();
+    graph.append_id(node, text);
+    ids.append(str_of(text));
+  }
+  return ids;
+}
+
+void integer_ids(const Graph& graph, nb::handle nodes,
+                 const nb::ndarray<std::int64_t, nb::ndim<1>, nb::c_contig>& ids) {
+  graph.integer_ids(span_of<NodeId>(nodes).first(ids.size()), ids.data());
+}
+
+const char* name_of(WeightKind kind) {
+  if (kind == WeightKind::none) return "none";
+  return kind == WeightKind::integer ? "integer" : "float";
+}
+
+nb::dict describe(const Graph& graph) {
+  constexpr std::array type_names{"integer", "float", "text"};
+  const GraphInfo info = without_gil([&] { return graph.info(); });
+  nb::dict labels;
+  for (const auto& [name, edges] : info.labels) labels[str_of(name)] = edges;
+  nb::dict columns;
+  for (const auto& [name, type] : info.attributes) {
+    columns[str_of(name)] = type_names.at(static_cast<std::size_t>(type));
+  }
+  nb::dict facts;
+  facts["nodes"] = info.nodes;
+  facts["edges"] = info.edges;
+  facts["directed"] = !info.undirected;
+  facts["weights"] = name_of(info.weights);
+  if (!info.weight_fault.empty()) {
+    facts["weight_fault"] = str_of(info.weight_fault);
+  } else if (info.weights != WeightKind::none) {
+    facts["weight_range"] = nb::make_tuple(info.min_weight, info.max_weight);
+  }
+  facts["labels"] = labels;
+  facts["columns"] = columns;
+  return facts;
+}
+
+/// Pieces of at most `most` bytes.
+nb::list encode(const Graph& graph, std::size_t most) {
+  constexpr std::size_t own_piece = 1 << 16;
+  nb::list pieces;
+  std::string small;
+  const auto add = [&](std::string_view bytes) {
+    const nb::gil_scoped_acquire held;
+    for (std::size_t first = 0; first < bytes.size(); first += most) {
+      pieces.append(nb::bytes(bytes.data() + first, std::min(most, bytes.size() - first)));
+    }
+  };
+  without_gil([&] {
+    encode_graph(graph, [&](std::string_view bytes) {
+      if (bytes.size() < own_piece) {
+        small += bytes;
+        return;
+      }
+      add(std::exchange(small, {}));
+      add(bytes);
+    });
+  });
+  add(small);
+  return pieces;
+}
+
+template <class T>
+nb::object array_or_none(const std::optional<std::vector<T>>& items) {
+  return items ? array_of(*items) : nb::none();
+}
+
+/// The fields of `Query` and `Restrictions` in _batch.py.
+nb::list queries_in(const Graph& graph, nb::handle path) {
+  const std::string file = text_of(path, "a path");
+  nb::list listed;
+  for (const Query& query : without_gil([&] { return read_queries(file, graph); })) {
+    const auto& [to, labels, avoid, cut, limit, pattern] = query.restrictions;
+    nb::list cuts;
+    if (cut) {
+      for (const Cut& edge : *cut) cuts.append(nb::make_tuple(edge.src, edge.dst, edge.label));
+    }
+    nb::dict params;
+    for (const auto& [name, value] : query.params) params[str_of(name)] = value;
+    const auto restrictions =
+        nb::make_tuple(array_or_none(to), array_or_none(labels), array_or_none(avoid),
+                       cut ? nb::object(cuts) : nb::none(), limit,
+                       pattern ? str_of(*pattern) : nb::none());
+    listed.append(nb::make_tuple(str_of(query.name), array_of(query.from), restrictions, params));
+  }
+  return listed;
+}
+
+nb::list facts_in(const Graph& graph, nb::handle path) {
+  const std::string file = text_of(path, "a path");
+  nb::list listed;
+  for (FactNodes& fact : without_gil([&] { return read_facts(file, graph); })) {
+    listed.append(nb::make_tuple(str_of(fact.fact), array_of(std::move(fact.nodes))));
+  }
+  return listed;
+}
+
+nb::list node_columns_in(const Graph& graph, nb::handle path) {
+  const std::string file = text_of(path, "a path");
+  nb::list listed;
+  for (Column& column : without_gil([&] { return read_node_columns(file, graph); })) {
+    const auto convert = [&]<class Item>(std::vector<Item>& items) -> nb::object {
+      if constexpr (std::is_same_v<Item, std::string>) {
+        nb::list texts;
+        for (const std::string& text : items) texts.append(str_of(text));
+        return texts;
+      } else {
+        return array_of(std::move(items));
+      }
+    };
+    listed.append(nb::make_tuple(str_of(column.name), std::visit(convert, column.values)));
+  }
+  return listed;
+}
+
+}  // namespace
+
+void bind_graph(nb::module_& module) {
+  nb::class_<Graph>(module, "Graph")
+      .def_prop_ro("node_count", &Graph::node_count)
+      .def_prop_ro("edge_count", &Graph::edge_count)
+      .def_prop_ro("label_count", &Graph::label_count)
+      .def_prop_ro("has_integer_ids", &Graph::has_integer_ids)
+      .def("info", describe)
+      .def("detached", &Graph::detached)
+      .def("nodes_of", nodes_of)
+      .def("text_ids", text_ids)
+      .def("integer_ids", integer_ids)
+      .def("label", [](const Graph& graph, nb::handle name) {
+        return graph.label(text_of(name, "a label"));
+      }, nb::arg().none())
+      .def("label_name",
+           [](const Graph& graph, LabelId label) { return str_of(graph.label_name(label)); })
+      .def("encode", encode)
+      .def("save",
+           [](const Graph& graph, nb::handle path) {
+             without_gil([&, file = text_of(path, "a path")] { save_graph(graph, file); });
+           })
+      .def("read_nodes",
+           [](const Graph& graph, nb::handle path) {
+             return array_of(
+                 without_gil([&, file = text_of(path, "a path")] { return read_nodes(file, graph); }));
+           })
+      .def("read_queries", queries_in)
+      .def("read_facts", facts_in)
+      .def("read_node_columns", node_columns_in);
+}
+
+}  // namespace kleene::python

@@ -1,0 +1,122 @@
+"""The bindings' answers as tables, and tables as Parquet."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import objects
+from ._batch import Batch, parse_rules
+from ._errors import InputError
+from ._ids import Ids
+from ._table import Maker, Table
+
+_TOP = 2
+
+
+def result(ids: Ids, batch: Batch, answer: _core.Answer) -> Table | int:
+    counts = answer["counts"]
+    if batch.output == "rows":
+        return rows(ids, batch, answer)
+    if batch.output == "count":
+        return int(counts[0])
+    if batch.output == "per_node":
+        nodes = np.flatnonzero(counts).astype(np.uint32)
+        return Table({"node": lambda n: ids.of(nodes[:n]), "queries": counts[nodes]}, len(nodes))
+    columns: dict[str, NDArray[Any] | Maker] = {
+        "query": lambda n: _names(ids, batch, slice(n)),
+        "reached": counts,
+    }
+    if "sum" in answer:
+        columns["sum"], columns["max"] = answer["sum"], answer["max"]
+    return Table(columns, len(counts))
+
+
+def as_table(answer: Table | int) -> Table:
+    return Table({"count": np.array([answer])}, 1) if isinstance(answer, int) else answer
+
+
+def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
+    nodes = answer["nodes"]
+
+    def query(count: int) -> NDArray[Any]:
+        runs = answer["counts"]
+        if count < len(nodes):
+            runs = np.diff(np.minimum(runs.cumsum(), count), prepend=0)
+        return _names(ids, batch, answer["queries"]).repeat(runs)
+
+    columns: dict[str, NDArray[Any] | Maker] = {"query": query, "node": lambda n: ids.of(nodes[:n])}
+    if "values" in answer:
+        columns["value"] = answer["values"]
+    if batch.paths:
+        sizes = answer["path_sizes"]
+        columns["path"] = _lists(answer["path_nodes"], sizes + 1, ids.of)
+        columns["edges"] = _lists(answer["path_edges"], sizes, np.asarray)
+        if ids.graph.label_count:
+            columns["labels"] = _lists(answer["path_labels"], sizes, ids.label_names.take)
+    if batch.kind == "rules":
+        _add_states(columns, batch, answer)
+    return Table(columns, len(nodes))
+
+
+def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[Any]:
+    if not batch.queries:
+        return ids.of(batch.sources[which])
+    names = [query.name for query in batch.queries]
+    if all(isinstance(name, int) for name in names):
+        return np.array(names)[which]
+    return objects(list(map(str, names)))[which]
+
+
+def _lists(items: NDArray[Any], sizes: NDArray[np.int64], convert: Callable[[Any], Any]) -> Maker:
+    def make(count: int) -> NDArray[np.object_]:
+        ends = [0, *sizes[:count].cumsum().tolist()]
+        flat = convert(items[: ends[-1]]).tolist()
+        return np.fromiter(map(flat.__getitem__, map(slice, ends, ends[1:])), object, count)
+
+    return make
+
+
+def _add_states(columns: dict[str, NDArray[Any] | Maker], batch: Batch, answer: _core.Answer) -> None:
+    """Whether a column is masked follows from the rules alone, and not from the answer."""
+    assert batch.program is not None
+    states = parse_rules(batch.program.text, batch.program.name).states()
+    for place, (name, kind, flat) in enumerate(states):
+        values, marks = answer[f"values{place}"], answer[f"marks{place}"]
+        if kind in ("bool", "bits"):
+            values = values != 0 if kind == "bool" else values.view(np.uint64)
+        added = {name: np.ma.array(values, mask=marks != 0) if flat or len(states) > 1 else values}
+        if flat:
+            added[f"{name}_top"] = marks == _TOP
+        if taken := added.keys() & columns.keys():
+            raise InputError(f"a table cannot have two columns {taken.pop()!r}: rename the state")
+        columns.update(added)
+
+
+def write_parquet(tables: Iterable[Table], path: str) -> None:
+    """There is at least one table. An earlier file is replaced only once the new one is whole."""
+    import pyarrow.parquet as pq
+
+    path = os.path.realpath(path)
+    # Readers of a folder of parts skip names that start with a dot.
+    partial = os.path.join(os.path.dirname(path), f".{uuid.uuid4().hex}.part")
+    try:
+        pieces = map(Table.to_arrow, tables)
+        first = next(pieces)
+        with pq.ParquetWriter(partial, first.schema) as writer:
+            with suppress(FileNotFoundError):
+                os.chmod(partial, os.stat(path).st_mode)
+            writer.write_table(first)
+            for piece in pieces:
+                writer.write_table(piece)
+        os.replace(partial, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(partial)

@@ -1,0 +1,152 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from html import escape
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._drawing import draw_paths, shown
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+#: Makes the first so many items of a column.
+Maker: TypeAlias = Callable[[int], NDArray[Any]]
+
+_SHOWN_ROWS = 20
+_DRAWN_PATHS = 50
+_WIDEST_CELL = 80
+
+
+class Table:
+    """Named NumPy columns of one length: `table["node"]` is an array.
+
+    Ids are int64, or objects if they are not integers. A column is made when it is first read.
+    """
+
+    __module__ = "kleene"
+    __slots__ = ("_columns", "_length")
+
+    def __init__(self, columns: dict[str, NDArray[Any] | Maker], length: int) -> None:
+        self._columns = columns
+        self._length = length
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return list(self._columns)
+
+    def keys(self) -> list[str]:
+        """The same, so that `dict(table)` works."""
+        return self.columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._columns:
+            raise KeyError(f"no column {name!r}: the table has {', '.join(self._columns)}")
+        column = self._columns[name]
+        if not isinstance(column, np.ndarray):
+            column = self._columns[name] = column(self._length)
+        return column
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (dict(self), self._length)
+
+    def head(self, rows: int = 10) -> Table:
+        """The first rows."""
+        rows = max(0, min(rows, self._length))
+        return Table(
+            {
+                name: column[:rows] if isinstance(column, np.ndarray) else column(rows)
+                for name, column in self._columns.items()
+            },
+            rows,
+        )
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A DataFrame that shares the numeric columns. Masked values become `pandas.NA`."""
+        import pandas
+
+        def convert(column: NDArray[Any]) -> Any:
+            if not isinstance(column, np.ma.MaskedArray):
+                return column
+            nullable = pandas.array(column.data)
+            nullable[np.ma.getmaskarray(column)] = pandas.NA
+            return nullable
+
+        return pandas.DataFrame({name: convert(self[name]) for name in self}, copy=False)
+
+    def to_arrow(self) -> pyarrow.Table:
+        """An Arrow table that shares the numeric columns."""
+        import pyarrow as pa
+
+        # The types must not depend on the rows, or the parts of one answer would differ.
+        arrays: dict[str, Any] = {}
+        for name in self:
+            kind = None
+            if self[name].dtype == object and name in ("path", "edges", "labels"):
+                items = {"path": arrays["node"].type, "edges": pa.int64(), "labels": pa.string()}
+                kind = pa.list_(items[name])
+            elif self[name].dtype == object and self._length == 0:
+                kind = pa.string()
+            arrays[name] = pa.array(self[name], kind)
+        return pa.table(arrays)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def to_svg(self, paths: int = _DRAWN_PATHS) -> str:
+        """A picture of the first so many witnesses. Sources are boxes, reported nodes bold."""
+        if not self._has_paths():
+            raise InputError("there are no witnesses to draw: ask with paths=True")
+        first = self.head(paths)
+        labels = first["labels"].tolist() if "labels" in first else None
+        return draw_paths(first["path"].tolist(), labels)
+
+    def __repr__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in cells]
+        lines = [
+            "  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*cells, strict=True)
+        ]
+        if self._length > _SHOWN_ROWS:
+            lines.append(f"... {self._length:,} rows")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        header, *rows = zip(*self._cells(), strict=True)
+        lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
+        lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
+        body = "".join(f"<tr>{line}</tr>" for line in lines)
+        picture = f'<div style="overflow:auto">{self.to_svg()}</div>' if self._has_paths() else ""
+        return f"{picture}<table>{body}</table><p>{self._length:,} rows</p>"
+
+    def _has_paths(self) -> bool:
+        return "path" in self._columns and self.head(0)["path"].dtype == object
+
+    def _cells(self) -> list[list[str]]:
+        first = self.head(_SHOWN_ROWS)
+        texts = {name: first[name].tolist() for name in first}
+        if self._has_paths():
+            labels = texts.pop("labels", [None] * len(first))
+            texts["path"] = list(map(_path_text, texts["path"], labels))
+            del texts["edges"]
+        return [[name, *map(_cell, values)] for name, values in texts.items()]
+
+
+def _path_text(nodes: list[Any], labels: list[str] | None) -> str:
+    arrows = [f" -[{label}]-> " for label in labels] if labels else [" -> "] * (len(nodes) - 1)
+    return "".join(f"{node}{arrow}" for node, arrow in zip(nodes, [*arrows, ""], strict=True))
+
+
+def _cell(value: Any) -> str:
+    return "-" if value is None else shown(value, _WIDEST_CELL)

@@ -1,0 +1,149 @@
+"""`shortest_path`, `dijkstra` and `connected_components`, with SciPy's signatures and results.
+
+Where several paths are best, the predecessors may differ from SciPy's, and so may the numbers of
+strong components. Negative weights give right answers with every method, and a negative cycle is
+an error only if a source reaches it. Each call builds its graph anew: for many calls on one matrix,
+use `kleene.Graph.from_scipy`.
+"""
+
+from __future__ import annotations
+
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+import scipy.sparse.csgraph
+from numpy.typing import NDArray
+
+from . import _sources
+from ._batch import NO_NODES, Batch, Query, Restrictions
+from ._errors import ConvergenceError, InputError
+from ._graph import Graph
+from ._process import Settings
+from ._queries import Delivery
+
+__all__ = ["NegativeCycleError", "connected_components", "dijkstra", "shortest_path"]
+
+_NO_PREDECESSOR = -9999
+_SETTINGS = Settings(cache=False)
+_DENSE = Delivery("dense", as_reals=True)
+#: Predecessors are found for about this many pairs at a time.
+_MOST_PAIRS = 1 << 22
+
+
+class NegativeCycleError(ConvergenceError, scipy.sparse.csgraph.NegativeCycleError):  # type: ignore[misc]
+    """Both SciPy's error and Kleene's."""
+
+
+def shortest_path(
+    csgraph: Any,
+    method: str = "auto",
+    directed: bool = True,
+    return_predecessors: bool = False,
+    unweighted: bool = False,
+    overwrite: bool = False,
+    indices: Any = None,
+) -> Any:
+    """As `scipy.sparse.csgraph.shortest_path`. Every `method` runs Kleene's own."""
+    if method not in ("auto", "FW", "D", "BF", "J"):
+        raise InputError(f"unrecognized method {method!r}")
+    return dijkstra(csgraph, directed, indices, return_predecessors, unweighted)
+
+
+def dijkstra(
+    csgraph: Any,
+    directed: bool = True,
+    indices: Any = None,
+    return_predecessors: bool = False,
+    unweighted: bool = False,
+    limit: float = np.inf,
+    min_only: bool = False,
+) -> Any:
+    """As `scipy.sparse.csgraph.dijkstra`."""
+    if limit < 0:
+        raise InputError("limit must be >= 0")
+    graph = _graph(csgraph, weighted=not unweighted)
+    count = graph.node_count
+    sources, shape = _sources_of(indices, count)
+    batch = Batch(
+        "hops" if unweighted else "distances",
+        "rows",
+        NO_NODES if min_only else sources,
+        [Query("merged", sources)] if min_only else (),
+        None if limit == np.inf else Restrictions(limit=limit),
+        "forward" if directed else "undirected",
+    )
+    shape = (count,) if min_only else (*shape, count)
+    try:
+        if not return_predecessors:
+            return graph._answer(batch, _DENSE).reshape(shape)
+        distances, predecessors = (each.reshape(shape) for each in _trees(graph, batch))
+    except ConvergenceError as error:
+        raise NegativeCycleError(str(error)) from None
+    if min_only:
+        return distances, predecessors, _roots(distances, predecessors)
+    return distances, predecessors
+
+
+def connected_components(
+    csgraph: Any, directed: bool = True, connection: str = "weak", return_labels: bool = True
+) -> Any:
+    """As `scipy.sparse.csgraph.connected_components`. Labels follow the components' first nodes."""
+    if connection.lower() not in ("weak", "strong"):
+        raise InputError("connection must be 'weak' or 'strong'")
+    strong = directed and connection.lower() == "strong"
+    count, firsts = _graph(csgraph, weighted=False)._components(strong, not return_labels)
+    if not return_labels:
+        return count
+    labels = np.empty(len(firsts), np.int32)
+    labels[firsts == np.arange(len(firsts), dtype=np.uint32)] = np.arange(count)
+    return count, labels.take(firsts)
+
+
+def _graph(matrix: Any, weighted: bool) -> Graph:
+    if isinstance(matrix, np.ma.MaskedArray):
+        matrix = scipy.sparse.csgraph.csgraph_from_masked(matrix)
+    elif not scipy.sparse.issparse(matrix):
+        matrix = scipy.sparse.csgraph.csgraph_from_dense(np.asarray(matrix, np.float64))
+    elif matrix.format == "coo":
+        # To SciPy, repeated entries are one entry, their sum.
+        matrix = matrix.tocsr()
+    return Graph(_sources.from_scipy(matrix, weighted, borrow=True), _SETTINGS, perf_counter())
+
+
+def _sources_of(indices: Any, count: int) -> tuple[NDArray[np.uint32], tuple[int, ...]]:
+    if indices is None:
+        return np.arange(count, dtype=np.uint32), (count,)
+    if isinstance(indices, int | np.integer) and 0 <= indices < count:
+        return np.array([indices], np.uint32), ()
+    given = np.asarray(indices, np.int64)
+    if given.size and not -count <= given.min() <= given.max() < count:
+        raise InputError(f"indices out of range 0...{count - 1}")
+    return (given.ravel() % max(count, 1)).astype(np.uint32), given.shape
+
+
+def _trees(graph: Graph, batch: Batch) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """A predecessor is where the last edge of a witness starts."""
+    distances = batch.job(graph._ids.graph).empty_matrix(True)
+    predecessors = np.full(distances.shape, _NO_PREDECESSOR, np.int32)
+    step = _MOST_PAIRS // max(graph.node_count, 1) + 1
+    for first in range(0, batch.query_count, step):
+        part = batch.shard(first, first + step)._replace(paths=True, path_tail=1)
+        found = graph._collect(part, Delivery())
+        cells = ((found["queries"] + first) * graph.node_count).repeat(found["counts"])
+        cells += found["nodes"]
+        distances.reshape(-1)[cells] = found["values"]
+        has_edge = found["path_sizes"] == 1
+        starts = (found["path_sizes"] + 1).cumsum()[has_edge] - 2
+        predecessors.reshape(-1)[cells[has_edge]] = found["path_nodes"][starts]
+    return distances, predecessors
+
+
+def _roots(distances: NDArray[np.float64], predecessors: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The source at the top of each node's tree, by pointer jumping."""
+    roots = np.where(predecessors < 0, np.arange(len(predecessors), dtype=np.int32), predecessors)
+    while not np.array_equal(higher := roots[roots], roots):
+        roots = higher
+    roots[np.isinf(distances)] = _NO_PREDECESSOR
+    return roots
