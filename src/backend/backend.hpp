@@ -162,6 +162,9 @@ class Solution {
   }
 };
 
+struct SetJob;
+struct SetSolution;
+
 /// Used by one thread at a time.
 class Backend {
  public:
@@ -178,6 +181,8 @@ class Backend {
   /// Returns their number. Its working memory is at most two `NodeId`s for each node.
   virtual NodeId weak_components(Resident& graph, const ComponentsJob& job,
                                  Telemetry& telemetry) = 0;
+  /// Throws `MemoryError` once the sets outgrow the job's budget, and `Interrupted` if cancelled.
+  virtual SetSolution solve_sets(const SetJob& job, Telemetry& telemetry) = 0;
   /// Frees the working memory that is kept from one batch to the next.
   virtual void release_scratch() = 0;
 };

@@ -215,6 +215,13 @@ void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
   add_graph(flow, arguments);
   add_batch(flow);
 
+  Options nested = command("cfl", "Reach by the walks that a grammar derives, from all nodes by default", follow_grammar);
+  add_graph(nested, arguments);
+  nested.path("GRAMMAR", "Rules such as S -> call_i S ret_i | a S | eps", arguments.grammar_path)
+      ->required();
+  add_sources(nested, arguments);
+  add_batch(nested);
+
   Options info = command("info", "What a graph file holds", describe_graph);
   add_graph(info, arguments);
 

@@ -49,6 +49,7 @@ struct Arguments {
   std::string gen_path;
   std::string kill_path;
   bool must = false;
+  std::string grammar_path;
 
   std::string rules_path;
   std::string nodes_path;

@@ -17,6 +17,7 @@ enum ExitCode {
 int search(Session& session);
 int find_components(Session& session);
 int solve_dataflow(Session& session);
+int follow_grammar(Session& session);
 int describe_graph(Session& session);
 int convert_graph(Session& session);
 int list_devices(Session& session);

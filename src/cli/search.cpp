@@ -1,8 +1,9 @@
-// kleene reach, hops, distances and run.
+// kleene reach, hops, distances, run and cfl.
 #include <fmt/core.h>
 
 #include "batch.hpp"
 #include "jobs.hpp"
+#include "kleene/cfl.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene::cli {
@@ -37,6 +38,20 @@ Request make_request(const Arguments& arguments, const Graph& graph) {
   return request;
 }
 
+int answer_request(Session& session, const Graph& graph, Request& request,
+                   const std::function<Report(Sink&, Control*)>& run) {
+  const auto seeds = [&](std::size_t query) -> std::span<const NodeId> {
+    if (request.sources.empty()) return request.queries[query].from;
+    return {&request.sources[query], 1};
+  };
+  const auto solve = [&](Output output, Sink& sink) {
+    request.output = output;
+    return run(sink, &session.watch().control());
+  };
+  const auto writer = make_writer(graph, request, session.arguments().write);
+  return answer(session, {request.query_count(), seeds, solve}, *writer);
+}
+
 }  // namespace
 
 int search(Session& session) {
@@ -56,17 +71,26 @@ int search(Session& session) {
     write_text(arguments.write.path, emit_kernel(graph, request, *arguments.emit));
     return exit_complete;
   }
+  return answer_request(session, graph, request, [&](Sink& sink, Control* control) {
+    return session.engine().run(graph, request, sink, control);
+  });
+}
 
-  const auto seeds = [&](std::size_t query) -> std::span<const NodeId> {
-    if (request.sources.empty()) return request.queries[query].from;
-    return {&request.sources[query], 1};
-  };
-  const auto solve = [&](Output output, Sink& sink) {
-    request.output = output;
-    return session.engine().run(graph, request, sink, &session.watch().control());
-  };
-  const auto writer = make_writer(graph, request, arguments.write);
-  return answer(session, {request.query_count(), seeds, solve}, *writer);
+int follow_grammar(Session& session) {
+  Arguments arguments = session.arguments();
+  if (arguments.from.empty() && arguments.queries_path.empty()) {
+    arguments.from.push_back({NodeArgument::Kind::all});
+  }
+  const Grammar grammar = Grammar::read(arguments.grammar_path);
+  session.start_engine();
+  const Graph graph = session.read_graph();
+  for (const std::string& warning : grammar.warnings(graph)) {
+    fmt::print(stderr, "kleene: warning: {}\n", printable(warning));
+  }
+  Request request = make_request(arguments, graph);
+  return answer_request(session, graph, request, [&](Sink& sink, Control* control) {
+    return cfl(session.engine(), graph, grammar, request, sink, control);
+  });
 }
 
 }  // namespace kleene::cli

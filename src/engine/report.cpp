@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/bytes_text.hpp"
 #include "engine/decisions.hpp"
 
 namespace kleene {
@@ -11,15 +12,6 @@ namespace {
 
 constexpr std::array value_names{"bits", "16-bit values", "32-bit values", "64-bit values",
                                  "float64 values"};
-
-std::string bytes_text(u64 bytes) {
-  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  double size = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
-  return fmt::format("{:.1f} {}", size, units[unit]);
-}
 
 std::string time_text(double ns) {
   if (ns < 1e6) return fmt::format("{:.0f} us", ns / 1e3);

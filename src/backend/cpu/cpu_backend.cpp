@@ -7,6 +7,7 @@
 #include "backend/cpu/components.hpp"
 #include "backend/cpu/host.hpp"
 #include "backend/cpu/search.hpp"
+#include "backend/cpu/set_solver.hpp"
 #include "backend/cpu/solution.hpp"
 #include "kleene/error.hpp"
 
@@ -145,6 +146,10 @@ class CpuBackend final : public Backend {
       forest_ = Array<NodeId>::uninitialised(room);
     }
     return join_components(layout.push, job, forest_.first(room), info_.processors);
+  }
+
+  SetSolution solve_sets(const SetJob& job, Telemetry& /*telemetry*/) override {
+    return cpu::solve_sets(job, info_.processors);
   }
 
   void release_scratch() override {

@@ -22,6 +22,7 @@ class CudaBackend final : public Backend {
                                   Telemetry& telemetry) override;
   NodeId weak_components(Resident& resident, const ComponentsJob& job,
                          Telemetry& telemetry) override;
+  SetSolution solve_sets(const SetJob& job, Telemetry& telemetry) override;
   void release_scratch() override { gpu_->device_memory().trim(); }
 
  private:

@@ -55,6 +55,13 @@ class KernelLibrary {
         .first->second;
   }
 
+  const Pipeline& sets(bool shared_accumulators, Telemetry& telemetry) {
+    return sets_
+        .try_emplace(shared_accumulators, sets_source(shared_accumulators),
+                     PipelineOptions{.check_parameters = false}, gpu_, &telemetry)
+        .first->second;
+  }
+
  private:
   KernelPair load(const KernelSource& source, const char* first, const char* second,
                   Telemetry& telemetry) const {
@@ -67,6 +74,7 @@ class KernelLibrary {
   std::map<unsigned, KernelPair> drains_;
   std::map<unsigned, Pipeline> denses_;
   std::map<bool, Pipeline> components_;
+  std::map<bool, Pipeline> sets_;
 };
 
 }  // namespace kleene::cuda

@@ -101,6 +101,19 @@ components(const __grid_constant__ ComponentsParameters p, u32* count) {{
           .name = "components.cu"};
 }
 
+KernelSource sets_source(bool shared_accumulators) {
+  return {.text = fmt::format(R"(#include "backend/cuda/kernels/sets/solve.cuh"
+namespace sets = kleene::device::sets;
+
+extern "C" __global__ void __launch_bounds__(sets::block_threads, 1)
+solve(const __grid_constant__ sets::Parameters p, sets::Outcome* outcome) {{
+  sets::solve<{}>(p, outcome);
+}}
+)",
+                              shared_accumulators),
+          .name = "sets.cu"};
+}
+
 std::vector<Variant> every_variant() {
   std::vector<Variant> variants;
   for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {

@@ -31,6 +31,7 @@ KernelSource dense_source(unsigned cell_bytes);
 
 /// Has the kernel `components`.
 KernelSource components_source(bool wide_offsets);
+KernelSource sets_source(bool shared_accumulators);
 
 std::vector<Variant> every_variant();
 

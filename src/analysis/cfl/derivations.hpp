@@ -1,0 +1,35 @@
+// Witnesses: for each row, a shortest walk that the grammar derives.
+#pragma once
+
+#include <memory>
+
+#include "analysis/cfl/unfolding.hpp"
+#include "engine/queries.hpp"
+#include "kleene/result.hpp"
+
+namespace kleene::grammar {
+
+/// Adds witnesses to the rows of `queries` and passes them on. They are found on the host, from the
+/// query alone, and so are the same on every device and in every batch.
+class Derivations final : public Sink {
+ public:
+  Derivations(const Walks& walks, const Queries& queries, const Means& means, Sink& next);
+  ~Derivations() override;
+
+  void rows(const Rows& rows) override;
+  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
+  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
+  void count(std::uint64_t /*rows*/) override {}
+
+ private:
+  class Search;
+
+  const Walks& walks_;
+  const Queries& queries_;
+  const Means& means_;
+  Sink& next_;
+  std::size_t query_ = 0;
+  std::unique_ptr<Search> search_;
+};
+
+}  // namespace kleene::grammar

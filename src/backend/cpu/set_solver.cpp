@@ -1,0 +1,327 @@
+// Wave propagation (Pereira and Berlin, 2009), of differences only. A round carries what is new
+// down the copies, in their order, and then brings the joins up to date:
+//
+//     into += members[new in left]  +  new in members[left]
+//
+// Where sets are dense they are also much alike, so a union is made once for all the joins that ask
+// for the same members, and of members that are equal it reads one.
+#include "backend/cpu/set_solver.hpp"
+
+#include <atomic>
+#include <queue>
+#include <utility>
+
+#include "analysis/grouping.hpp"
+#include "core/cancel.hpp"
+#include "core/parallel.hpp"
+
+namespace kleene::cpu {
+namespace {
+
+using Member = SetSystem::Member;
+
+/// What a term reads of its members.
+enum Part : u32 { whole, news, part_count };
+
+struct Set {
+  /// `news` is what the joins have yet to see.
+  std::array<ColumnSet, part_count> parts;
+  /// What the copies have yet to see.
+  ColumnSet fresh;
+  /// Sets that had the same part when this one last changed, which was in round `changed`.
+  std::array<u32, part_count> twins{};
+  u64 changed = 0;
+
+  u64 bytes() const { return parts[whole].bytes() + parts[news].bytes() + fresh.bytes(); }
+};
+
+struct Family {
+  ColumnSet columns;
+  /// Of the members that have news.
+  std::vector<u32> changed;
+  /// For each tile of `columns`, the joins whose left has met it.
+  std::vector<std::vector<u32>> readers;
+};
+
+/// One half of a join's update.
+struct Term {
+  u32 join = 0;
+  Part part = whole;
+  ColumnSet columns{};
+  ColumnSet sum{};
+};
+
+/// One thread's room for a union.
+class Accumulator {
+ public:
+  explicit Accumulator(const SetSystem& system)
+      : tiles_(system.column_count / Tile::columns + 1), read_by_(system.set_count) {}
+
+  /// Sets that are given the same `name` must be equal.
+  void add(u32 name, const ColumnSet& set) {
+    if (std::exchange(read_by_[name], union_) == union_) return;
+    for (const Tile& tile : set.tiles()) {
+      Tile& sum = tiles_[tile.index];
+      if (std::exchange(sum.index, union_) != union_) used_.push_back(tile.index);
+      sum.add(tile);
+    }
+  }
+
+  void take(ColumnSet& sum) {
+    std::ranges::sort(used_);
+    for (const u64 index : used_) sum.append(Tile{index, std::exchange(tiles_[index].words, {})});
+    used_.clear();
+    ++union_;
+  }
+
+ private:
+  /// Here a tile's index is the last union that touched it.
+  std::vector<Tile> tiles_;
+  std::vector<u64> used_;
+  std::vector<u64> read_by_;
+  u64 union_ = 1;
+};
+
+class Solver {
+ public:
+  Solver(const SetJob& job, unsigned threads)
+      : job_(job),
+        system_(job.system),
+        sets_(system_.set_count),
+        families_(system_.family_count()),
+        woken_(system_.joins.size()) {
+    joins_of_ = group_pairs(system_.set_count, [&](auto add) {
+      for (u32 join = 0; join < system_.joins.size(); ++join) add(system_.joins[join].left, join);
+    });
+    members_of_ = group_pairs(system_.set_count, [&](auto add) {
+      for (u32 at = 0; at < system_.members.size(); ++at) add(system_.members[at].set, at);
+    });
+    for (u32 number = 0; number < families_.size(); ++number) {
+      Family& family = families_[number];
+      family.columns = system_.columns_of(number);
+      family.readers.resize(family.columns.tiles().size());
+      family_of_.resize(system_.family_offsets[number + 1], number);
+    }
+    accumulators_.resize(threads, Accumulator(system_));
+    charge(system_.set_count * (sizeof(Set) + (2 + threads) * sizeof(u64)) +
+           system_.members.size() * (sizeof(Member) + sizeof(Tile)));
+  }
+
+  SetSolution solve() && {
+    seed(0, 0);
+    for (copy(); !changed_.empty(); copy()) {
+      ++round_;
+      find_twins();
+      std::vector<Term> terms = terms_of_new_columns();
+      add_terms_of_news(terms);
+      join(terms);
+    }
+    SetSolution solution{.rounds = round_, .peak_bytes = peak_bytes_};
+    for (const u32 set : system_.wanted) solution.sets.push_back(std::move(sets_[set].parts[whole]));
+    return solution;
+  }
+
+ private:
+  void charge(u64 bytes) {
+    const u64 total = bytes_ += bytes;
+    if (total <= job_.budget_bytes) return;
+    // Three parts of a set and four of a join's terms, each with as much room again to grow.
+    const u64 full_sets = 2 * (u64{3} * system_.set_count + 4 * system_.joins.size());
+    refuse_sets(job_, total, total + full_sets * (system_.column_count / Tile::columns + 1) * sizeof(Tile));
+  }
+
+  void release(ColumnSet& set) {
+    peak_bytes_ = std::max<u64>(peak_bytes_, bytes_);
+    bytes_ -= set.bytes();
+    set = {};
+  }
+
+  void extend(ColumnSet& set, const ColumnSet& more) {
+    const u64 before = set.bytes();
+    set.add(more);
+    if (set.bytes() != before) charge(set.bytes() - before);
+  }
+
+  void seed(u32 set, u32 column) {
+    ColumnSet one;
+    one.append(column);
+    give(set, one);
+  }
+
+  void give(u32 number, const ColumnSet& columns) {
+    Set& set = sets_[number];
+    gained_.assign_difference(columns, set.parts[whole]);
+    if (gained_.empty()) return;
+    if (set.fresh.empty()) waiting_.push(number);
+    extend(set.parts[whole], gained_);
+    extend(set.fresh, gained_);
+  }
+
+  void copy() {
+    while (!waiting_.empty()) {
+      throw_if_cancelled(job_.control);
+      const u32 number = waiting_.top();
+      waiting_.pop();
+      Set& set = sets_[number];
+      ColumnSet fresh = std::exchange(set.fresh, {});
+      for (const u32 next : row_of(system_.copies, number)) give(next, fresh);
+      const auto members = row_of(members_of_, number);
+      if (!members.empty() || !row_of(joins_of_, number).empty()) {
+        if (set.changed == 0) {
+          for (const u32 at : members) seed(system_.members[at].entry, system_.members[at].column);
+        }
+        if (std::exchange(set.changed, round_ + 1) != round_ + 1) changed_.push_back(number);
+        if (set.parts[news].empty()) {
+          std::swap(set.parts[news], fresh);
+        } else {
+          extend(set.parts[news], fresh);
+        }
+      }
+      release(fresh);
+    }
+  }
+
+  void find_twins() {
+    std::vector<u32> members;
+    for (const u32 number : changed_) {
+      if (!row_of(members_of_, number).empty()) members.push_back(number);
+    }
+    in_parallel(part_count, members.size(), [&](u64 part, Accumulator&) {
+      std::vector<TaggedSet> items;
+      items.reserve(members.size());
+      for (const u32 number : members) items.push_back({&sets_[number].parts[part]});
+      const std::vector<u32> firsts = first_equals(items);
+      for (u32 at = 0; at < members.size(); ++at) sets_[members[at]].twins[part] = members[firsts[at]];
+    });
+  }
+
+  std::vector<Term> terms_of_new_columns() {
+    std::vector<Term> terms;
+    ColumnSet met;
+    for (const u32 number : changed_) {
+      const Set& left = sets_[number];
+      for (const u32 join : row_of(joins_of_, number)) {
+        Family& family = families_[system_.joins[join].family];
+        Term term{join, whole};
+        term.columns.assign_intersection(left.parts[news], family.columns);
+        if (term.columns.empty()) continue;
+        charge(term.columns.bytes());
+        met.assign_intersection(left.parts[whole], family.columns);
+        subscribe(join, family, term.columns, met);
+        terms.push_back(std::move(term));
+      }
+    }
+    return terms;
+  }
+
+  /// A join meets a tile when all that it has there is new.
+  void subscribe(u32 join, Family& family, const ColumnSet& added, const ColumnSet& met) {
+    const auto all = family.columns.tiles();
+    auto place = all.begin();
+    auto tile = met.tiles().begin();
+    for (const Tile& fresh : added.tiles()) {
+      tile = seek(tile, met.tiles().end(), fresh.index, &Tile::index);
+      if (*tile != fresh) continue;
+      place = seek(place, all.end(), fresh.index, &Tile::index);
+      family.readers[static_cast<std::size_t>(place - all.begin())].push_back(join);
+      charge(2 * sizeof(join));
+    }
+  }
+
+  void add_terms_of_news(std::vector<Term>& terms) {
+    std::vector<u32> touched;
+    for (const u32 number : changed_) {
+      for (const u32 at : row_of(members_of_, number)) {
+        std::vector<u32>& changed = families_[family_of_[at]].changed;
+        if (changed.empty()) touched.push_back(family_of_[at]);
+        changed.push_back(system_.members[at].column);
+      }
+    }
+    for (const u32 number : touched) {
+      Family& family = families_[number];
+      std::ranges::sort(family.changed);
+      ColumnSet changed;
+      for (const u32 column : std::exchange(family.changed, {})) changed.append(column);
+      const auto all = family.columns.tiles();
+      auto place = all.begin();
+      for (const Tile& tile : changed.tiles()) {
+        place = seek(place, all.end(), tile.index, &Tile::index);
+        for (const u32 join : family.readers[static_cast<std::size_t>(place - all.begin())]) {
+          if (std::exchange(woken_[join], round_) == round_) continue;
+          Term term{join, news};
+          term.columns.assign_intersection(sets_[system_.joins[join].left].parts[whole], changed);
+          charge(term.columns.bytes());
+          if (!term.columns.empty()) terms.push_back(std::move(term));
+        }
+      }
+    }
+  }
+
+  void join(std::vector<Term>& terms) {
+    std::vector<TaggedSet> items;
+    items.reserve(terms.size());
+    for (const Term& term : terms) {
+      items.push_back({&term.columns, u64{system_.joins[term.join].family} * part_count + term.part});
+    }
+    const std::vector<u32> firsts = first_equals(items);
+    in_parallel(terms.size(), terms.size(), [&](u64 at, Accumulator& accumulator) {
+      if (firsts[at] == at) unite(terms[at], accumulator);
+    });
+    for (const u32 number : std::exchange(changed_, {})) release(sets_[number].parts[news]);
+    for (u32 at = 0; at < terms.size(); ++at) {
+      give(system_.joins[terms[at].join].into, terms[firsts[at]].sum);
+      release(terms[at].columns);
+    }
+    for (Term& term : terms) release(term.sum);
+  }
+
+  void unite(Term& term, Accumulator& accumulator) {
+    throw_if_cancelled(job_.control);
+    const auto members = system_.family(system_.joins[term.join].family);
+    auto member = members.begin();
+    term.columns.for_each([&](u32 column) {
+      member = seek(member, members.end(), column, &Member::column);
+      const u32 number = (member++)->set;
+      const Set& set = sets_[number];
+      const u32 twin = set.twins[term.part];
+      accumulator.add(sets_[twin].changed == set.changed ? twin : number, set.parts[term.part]);
+    });
+    accumulator.take(term.sum);
+    charge(term.sum.bytes());
+  }
+
+  /// A deep nesting makes very many rounds of a few sets, which must not wait for threads.
+  template <class Body>
+  void in_parallel(u64 count, u64 work, Body body) {
+    const auto threads = static_cast<unsigned>(std::min({accumulators_.size(), count, work / 256 + 1}));
+    std::atomic<u64> next{0};
+    parallel_for(threads, 1, threads, [&](u64 thread, u64) {
+      for (u64 at = 0; (at = next++) < count;) body(at, accumulators_[thread]);
+    });
+  }
+
+  const SetJob& job_;
+  const SetSystem& system_;
+  std::vector<Set> sets_;
+  std::vector<Family> families_;
+  Adjacency joins_of_;
+  Adjacency members_of_;
+  std::vector<u32> family_of_;
+
+  std::priority_queue<u32, std::vector<u32>, std::greater<>> waiting_;
+  /// The sets that have news.
+  std::vector<u32> changed_;
+  /// The last round in which news woke each join.
+  std::vector<u64> woken_;
+  u64 round_ = 0;
+  ColumnSet gained_;
+  std::vector<Accumulator> accumulators_;
+  std::atomic<u64> bytes_{0};
+  u64 peak_bytes_ = 0;
+};
+
+}  // namespace
+
+SetSolution solve_sets(const SetJob& job, unsigned threads) { return Solver(job, threads).solve(); }
+
+}  // namespace kleene::cpu
