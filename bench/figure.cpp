@@ -45,7 +45,8 @@ constexpr auto gpu_targets = std::to_array<Target>({
 /// The most that a figure may be of its baseline; 0 if there is no target.
 double ratio_target(const Figure& figure) {
   if (figure.baseline == "plain") return 1.5;
-  if (figure.baseline == "built-in" && figure.work.starts_with("rules-")) return figure.report.device == "cpu" ? 2 : 1.2;
+  if (figure.baseline == "built-in" && figure.work.starts_with("rules-"))
+    return figure.report.device == "cpu" ? 2 : 1.2;
   return figure.baseline == "best forced" ? 1.15 : 0;
 }
 

@@ -208,7 +208,8 @@ void measure(Bench& bench, const Subject& subject, const Workload& workload) {
     Settings quick = settings;
     quick.cross_check = false;
     Bench sampled{quick, bench.engine};
-    const Workload plain{workload.request.rules ? "built-in" : "plain", workload.graph, *workload.plain, workload.one_at_a_time};
+    const Workload plain{workload.request.rules ? "built-in" : "plain", workload.graph,
+                         *workload.plain, workload.one_at_a_time};
     figure.baseline_ms = Trial(sampled, subject, plain).time(settings.overrides).ms;
     figure.baseline = plain.name;
   }

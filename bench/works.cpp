@@ -203,20 +203,27 @@ void against_built_in(Bench& bench, Subject& subject, Workload workload, const s
 }
 
 /// Once with a query at a time, and once as a batch.
-void time_rules(Bench& bench, Subject& subject, std::string_view name, Analysis analysis, std::string text) {
+void time_rules(Bench& bench, Subject& subject, std::string_view name, Analysis analysis,
+                std::string text) {
   const bool real = subject.graph.weight_kind() == WeightKind::real;
   text = fmt::format(fmt::runtime(text), real ? "f64" : "i64");
-  against_built_in(bench, subject, {fmt::format("{}-1", name), subject.graph, from_first(subject, single_queries, analysis), true}, text);
+  against_built_in(bench, subject,
+                   {fmt::format("{}-1", name), subject.graph,
+                    from_first(subject, single_queries, analysis), true},
+                   text);
   against_built_in(bench, subject, batch(bench, subject, name, analysis), text);
 }
 
 void restating_rules(Bench& bench, Subject& subject) {
-  time_rules(bench, subject, "rules-reach", Analysis::reach, "state r: bool = or  seed r = true  rule dst.r <- src.r");
-  time_rules(bench, subject, "rules-distances", Analysis::distances, "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight");
+  time_rules(bench, subject, "rules-reach", Analysis::reach,
+             "state r: bool = or  seed r = true  rule dst.r <- src.r");
+  time_rules(bench, subject, "rules-distances", Analysis::distances,
+             "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight");
 }
 
 void keyed_rules(Bench& bench, Subject& subject) {
-  time_rules(bench, subject, "keyed", Analysis::distances, "state d: {} = min  seed d = 0  rule dst.d <- max(src.d + edge.weight, 0)");
+  time_rules(bench, subject, "keyed", Analysis::distances,
+             "state d: {} = min  seed d = 0  rule dst.d <- max(src.d + edge.weight, 0)");
 }
 
 void cell_rules(Bench& bench, Subject& subject) {

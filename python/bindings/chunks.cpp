@@ -13,7 +13,9 @@ namespace kleene::python {
 namespace {
 
 Rows slice(const Rows& rows, std::size_t first, std::size_t count, std::vector<StateRows>& states) {
-  const auto part = [&](auto column) { return column.empty() ? column : column.subspan(first, count); };
+  const auto part = [&](auto column) {
+    return column.empty() ? column : column.subspan(first, count);
+  };
   states.clear();
   for (const StateRows& state : rows.states) {
     states.push_back({part(state.integers), part(state.reals), part(state.marks)});
@@ -52,7 +54,8 @@ class Producer final : public RowsSink {
   void rows(const Rows& rows) override {
     for (std::size_t first = 0; first < rows.nodes.size();) {
       if (filling_.row_count() == chunk_rows_) hand_over();
-      const std::size_t count = std::min(rows.nodes.size() - first, chunk_rows_ - filling_.row_count());
+      const std::size_t count =
+          std::min(rows.nodes.size() - first, chunk_rows_ - filling_.row_count());
       filling_.rows(slice(rows, first, count, states_));
       first += count;
     }

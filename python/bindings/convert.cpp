@@ -15,7 +15,8 @@ nb::object checked(PyObject* result) {
 ColumnView column_of(nb::handle column) {
   if (nb::isinstance<nb::tuple>(column)) {
     const auto bytes = span_of<std::uint8_t>(column[1]);
-    return TextColumn{span_of<std::int64_t>(column[0]), reinterpret_cast<const char*>(bytes.data())};
+    return TextColumn{span_of<std::int64_t>(column[0]),
+                      reinterpret_cast<const char*>(bytes.data())};
   }
   const nb::dlpack::dtype type = nb::cast<nb::ndarray<nb::ro>>(column).dtype();
   if (type == nb::dtype<std::int32_t>()) return span_of<std::int32_t>(column);
@@ -60,7 +61,8 @@ nb::object str_of(std::string_view text) {
 
 nb::capsule keep(std::shared_ptr<void> owner) {
   using Owner = std::shared_ptr<void>;
-  return {new Owner(std::move(owner)), [](void* held) noexcept { delete static_cast<Owner*>(held); }};
+  return {new Owner(std::move(owner)),
+          [](void* held) noexcept { delete static_cast<Owner*>(held); }};
 }
 
 std::size_t place_among(nb::handle name, std::span<const std::string_view> names,

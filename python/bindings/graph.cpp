@@ -23,7 +23,8 @@ nb::object nodes_of(const Graph& graph, nb::handle ids) {
   } else {
     std::array<char, 20> digits{};
     for (const std::int64_t id : span_of<std::int64_t>(ids)) {
-      nodes.push_back(graph.node({digits.data(), std::to_chars(digits.begin(), digits.end(), id).ptr}));
+      nodes.push_back(
+          graph.node({digits.data(), std::to_chars(digits.begin(), digits.end(), id).ptr}));
     }
   }
   return array_of(std::move(nodes));
@@ -116,10 +117,9 @@ nb::list queries_in(const Graph& graph, nb::handle path) {
     }
     nb::dict params;
     for (const auto& [name, value] : query.params) params[str_of(name)] = value;
-    const auto restrictions =
-        nb::make_tuple(array_or_none(to), array_or_none(labels), array_or_none(avoid),
-                       cut ? nb::object(cuts) : nb::none(), limit,
-                       pattern ? str_of(*pattern) : nb::none());
+    const auto restrictions = nb::make_tuple(
+        array_or_none(to), array_or_none(labels), array_or_none(avoid),
+        cut ? nb::object(cuts) : nb::none(), limit, pattern ? str_of(*pattern) : nb::none());
     listed.append(nb::make_tuple(str_of(query.name), array_of(query.from), restrictions, params));
   }
   return listed;
@@ -165,9 +165,10 @@ void bind_graph(nb::module_& module) {
       .def("nodes_of", nodes_of)
       .def("text_ids", text_ids)
       .def("integer_ids", integer_ids)
-      .def("label", [](const Graph& graph, nb::handle name) {
-        return graph.label(text_of(name, "a label"));
-      }, nb::arg().none())
+      .def(
+          "label",
+          [](const Graph& graph, nb::handle name) { return graph.label(text_of(name, "a label")); },
+          nb::arg().none())
       .def("label_name",
            [](const Graph& graph, LabelId label) { return str_of(graph.label_name(label)); })
       .def("encode", encode)
@@ -177,8 +178,8 @@ void bind_graph(nb::module_& module) {
            })
       .def("read_nodes",
            [](const Graph& graph, nb::handle path) {
-             return array_of(
-                 without_gil([&, file = text_of(path, "a path")] { return read_nodes(file, graph); }));
+             return array_of(without_gil(
+                 [&, file = text_of(path, "a path")] { return read_nodes(file, graph); }));
            })
       .def("read_queries", queries_in)
       .def("read_facts", facts_in)

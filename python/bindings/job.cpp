@@ -54,7 +54,8 @@ Restrictions restrictions_of(nb::handle given) {
   const auto fields = nb::borrow<nb::tuple>(given);
   std::size_t place = 0;
   for (auto* list : {&all.to, &all.labels, &all.avoid}) {
-    if (const nb::handle items = fields[place++]; !items.is_none()) *list = vector_of<NodeId>(items);
+    if (const nb::handle items = fields[place++]; !items.is_none())
+      *list = vector_of<NodeId>(items);
   }
   if (const nb::handle cut = fields[place++]; !cut.is_none()) {
     auto& edges = all.cut.emplace();
@@ -63,8 +64,10 @@ Restrictions restrictions_of(nb::handle given) {
                        nb::cast<std::optional<LabelId>>(edge[2])});
     }
   }
-  if (const nb::handle limit = fields[place++]; !limit.is_none()) all.limit = number_of(limit, "limit");
-  if (const nb::handle text = fields[place]; !text.is_none()) all.pattern = text_of(text, "pattern");
+  if (const nb::handle limit = fields[place++]; !limit.is_none())
+    all.limit = number_of(limit, "limit");
+  if (const nb::handle text = fields[place]; !text.is_none())
+    all.pattern = text_of(text, "pattern");
   return all;
 }
 
@@ -74,7 +77,8 @@ Overrides overrides_of(nb::handle given) {
   if (!given[0].is_none()) overrides.shape = parse_shape(text_of(given[0], "shape"));
   if (!given[1].is_none()) overrides.topology = parse_topology(text_of(given[1], "topology"));
   for (const auto [name, on] : nb::cast<nb::dict>(given[2])) {
-    overrides.passes[std::string(name_of(parse_pass(text_of(name, "a pass"))))] = bool(nb::bool_(on));
+    overrides.passes[std::string(name_of(parse_pass(text_of(name, "a pass"))))] =
+        bool(nb::bool_(on));
   }
   return overrides;
 }
@@ -103,7 +107,8 @@ Job::Job(Graph graph, nb::handle batch, nb::handle program) : graph_(std::move(g
   const auto asked = choose<Kind>(
       field(kind), {"reach", "hops", "distances", "may", "must", "cfl", "rules"}, "kind");
   if (asked <= Kind::distances) request_.analysis = static_cast<Analysis>(asked);
-  request_.output = choose<Output>(field(output), {"rows", "summary", "per_node", "count"}, "output");
+  request_.output =
+      choose<Output>(field(output), {"rows", "summary", "per_node", "count"}, "output");
   request_.sources = vector_of<NodeId>(field(sources));
   for (const nb::handle query : field(queries)) {
     request_.queries.push_back({text_of(query[0], "a name"), vector_of<NodeId>(query[1]),
@@ -120,7 +125,8 @@ Job::Job(Graph graph, nb::handle batch, nb::handle program) : graph_(std::move(g
 
   if (asked == Kind::rules) request_.rules = nb::cast<Rules>(program);
   if (asked == Kind::cfl) grammar_ = nb::cast<Grammar>(program);
-  if (asked == Kind::may || asked == Kind::must) dataflow_ = dataflow_of(request_, asked == Kind::must);
+  if (asked == Kind::may || asked == Kind::must)
+    dataflow_ = dataflow_of(request_, asked == Kind::must);
 }
 
 Report Job::run(Engine& engine, Sink& sink, Control& control) const {

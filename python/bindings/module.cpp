@@ -42,8 +42,9 @@ nb::list list_devices() {
   nb::list listed;
   for (const DeviceInfo& device : without_gil(devices)) {
     const bool cpu = device.kind == DeviceKind::cpu;
-    listed.append(nb::make_tuple(cpu ? "cpu" : "cuda:" + std::to_string(device.ordinal), device.name,
-                                 device.architecture, device.processors, device.memory_bytes));
+    listed.append(nb::make_tuple(cpu ? "cpu" : "cuda:" + std::to_string(device.ordinal),
+                                 device.name, device.architecture, device.processors,
+                                 device.memory_bytes));
   }
   return listed;
 }

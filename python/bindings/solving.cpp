@@ -24,8 +24,10 @@ nb::tuple collect(Engine& engine, const Job& job, Control& control) {
 nb::object matrix_of(const DenseMatrix& matrix, std::optional<int> gpu) {
   const nb::ndarray<> cells(matrix.cells.get(), {matrix.lines, matrix.columns}, keep(matrix.cells),
                             {}, dtype_of(matrix.values),
-                            gpu ? nb::device::cuda::value : nb::device::cpu::value, gpu.value_or(0));
-  return gpu ? nb::cast(nb::ndarray<nb::array_api>(cells)) : nb::cast(nb::ndarray<nb::numpy>(cells));
+                            gpu ? nb::device::cuda::value : nb::device::cpu::value,
+                            gpu.value_or(0));
+  return gpu ? nb::cast(nb::ndarray<nb::array_api>(cells))
+             : nb::cast(nb::ndarray<nb::numpy>(cells));
 }
 
 nb::tuple fill_matrix(Engine& engine, const Job& job, Control& control, bool as_reals,
@@ -41,7 +43,9 @@ nb::tuple fill_matrix(Engine& engine, const Job& job, Control& control, bool as_
 }
 
 nb::object empty_matrix(const Job& job, bool as_reals) {
-  const auto make = [&] { return make_dense_sink(job.graph(), job.request(), {as_reals})->finish(); };
+  const auto make = [&] {
+    return make_dense_sink(job.graph(), job.request(), {as_reals})->finish();
+  };
   return matrix_of(without_gil(make), std::nullopt);
 }
 
@@ -67,7 +71,8 @@ nb::tuple find_components(Engine& engine, const Graph& graph, Control& control, 
   const ComponentsRequest request{strong ? Connectivity::strong : Connectivity::weak, count_only};
   Components found;
   interruptibly(control, [&] { found = components(engine, graph, request, &control); });
-  return nb::make_tuple(found.count, array_of(std::move(found.first_nodes)), std::move(found.report));
+  return nb::make_tuple(found.count, array_of(std::move(found.first_nodes)),
+                        std::move(found.report));
 }
 
 nb::list tune(Engine& engine, Control& control) {
@@ -86,19 +91,20 @@ void bind_solving(nb::module_& module) {
   nb::class_<Control>(module, "Control")
       .def(nb::init<>())
       .def("cancel", [](Control& control) { control.cancelled = true; })
-      .def_prop_ro("queries_done", [](const Control& control) { return control.queries_done.load(); });
+      .def_prop_ro("queries_done",
+                   [](const Control& control) { return control.queries_done.load(); });
   nb::class_<Report>(module, "Report")
       .def("json", &Report::json)
       .def("explain", [](const Report& report) { return str_of(printable(report.explain())); });
   nb::class_<Job>(module, "Job")
       .def(nb::init<Graph, nb::handle, nb::handle>(), "graph"_a, "batch"_a, "program"_a.none())
-.def("empty_matrix", empty_matrix);
+      .def("empty_matrix", empty_matrix);
   nb::class_<Engine>(module, "Engine")
-      .def(
-          "__init__",
-          [](Engine* engine, std::string device, unsigned threads, std::uint64_t memory, bool cache) {
-            without_gil([&] { new (engine) Engine({std::move(device), threads, memory, cache}); });
-          })
+      .def("__init__",
+           [](Engine* engine, std::string device, unsigned threads, std::uint64_t memory,
+              bool cache) {
+             without_gil([&] { new (engine) Engine({std::move(device), threads, memory, cache}); });
+           })
       .def("collect", collect)
       .def("fill_matrix", fill_matrix, "job"_a, "control"_a, "as_reals"_a, "gpu"_a.none())
       .def("write", write)

@@ -39,8 +39,9 @@ struct Target {
   u32 row;
 };
 
-/// A batch that runs a user's rules in place of a built-in program. Its values are `wide` or `real`.
-/// A key is reported as the value that it stands for, and a cell as that many `integers` in a row.
+/// A batch that runs a user's rules in place of a built-in program. Its values are `wide` or
+/// `real`. A key is reported as the value that it stands for, and a cell as that many `integers` in
+/// a row.
 struct RuleJob {
   const rules::Kernel* kernel = nullptr;
   /// For each seed, a stored word for each state.
@@ -64,7 +65,9 @@ struct RuleSize {
 std::optional<RuleSize> size_of_rules(const rules::Kernel* kernel);
 
 /// The words that one row takes, where rows have values.
-constexpr u32 row_words(const std::optional<RuleSize>& rules) { return rules && rules->cell_words != 0 ? rules->cell_words : 1; }
+constexpr u32 row_words(const std::optional<RuleSize>& rules) {
+  return rules && rules->cell_words != 0 ? rules->cell_words : 1;
+}
 
 /// One batch. Nodes are numbered in the layout's order; answers come back in the user's.
 struct Job {

@@ -92,7 +92,8 @@ void add_restrictions(Options& options, Arguments& arguments) {
   options.nodes("--avoid", "Never enter this node", arguments.avoid);
   options.repeatable("--labels", "A,B", "Follow only edges with these labels",
                      [&](Text list) { arguments.labels.push_back(list); });
-  options.value("--limit", "N", "Inclusive bound: on weight for distances, on the state for run, else on edges",
+  options.value("--limit", "N",
+                "Inclusive bound: on weight for distances, on the state for run, else on edges",
                 [&](Text number) { arguments.limit = parse_limit(number); });
   options.value("--pattern", "PATH", "The labels along the walk match this SPARQL property path",
                 [&](Text pattern) { arguments.pattern = pattern; });
@@ -215,7 +216,9 @@ void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
   add_graph(flow, arguments);
   add_batch(flow);
 
-  Options nested = command("cfl", "Reach by the walks that a grammar derives, from all nodes by default", follow_grammar);
+  Options nested =
+      command("cfl", "Reach by the walks that a grammar derives, from all nodes by default",
+              follow_grammar);
   add_graph(nested, arguments);
   nested.path("GRAMMAR", "Rules such as S -> call_i S ret_i | a S | eps", arguments.grammar_path)
       ->required();

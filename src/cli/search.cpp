@@ -16,8 +16,8 @@ Request make_request(const Arguments& arguments, const Graph& graph) {
                   .output = arguments.output,
                   .paths = arguments.paths,
                   .overrides = arguments.overrides,
- .params = arguments.params,
- .max_rounds = arguments.max_rounds};
+                  .params = arguments.params,
+                  .max_rounds = arguments.max_rounds};
   std::vector<NodeId> sources = resolve_nodes(arguments.from, graph);
   if (!arguments.queries_path.empty()) {
     request.queries = read_queries(arguments.queries_path, graph);
@@ -65,7 +65,8 @@ int search(Session& session) {
   if (!arguments.emit) session.start_engine();
   const Graph graph = session.read_graph();
   Request request = make_request(arguments, graph);
-  if (rules && !arguments.nodes_path.empty()) rules = rules->with_nodes(read_node_columns(arguments.nodes_path, graph));
+  if (rules && !arguments.nodes_path.empty())
+    rules = rules->with_nodes(read_node_columns(arguments.nodes_path, graph));
   request.rules = rules;
   if (arguments.emit) {
     write_text(arguments.write.path, emit_kernel(graph, request, *arguments.emit));

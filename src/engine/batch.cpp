@@ -77,7 +77,7 @@ Job Batch::job(const LaunchPlan& plan, const Control* control) const {
           .filter_words = tables_.words,
           .filter_index = tables_.index,
           .control = control,
- .rules = words_ ? words_->job() : RuleJob{}};
+          .rules = words_ ? words_->job() : RuleJob{}};
 }
 
 u64 Batch::shared_bytes(const Queries& queries, const Traversal& traversal) {
@@ -89,7 +89,8 @@ u64 Batch::shared_bytes(const Queries& queries, const Traversal& traversal) {
 u64 Batch::own_bytes(const Queries& queries, std::size_t query) {
   u64 bytes = sizeof(u32) + sizeof(i64) + queries.seeds(query).size_bytes();
   if (const rules::Kernel* kernel = queries.kernel()) {
-    bytes += sizeof(i64) * (kernel->query_words + queries.seeds(query).size() * kernel->state_count());
+    bytes +=
+        sizeof(i64) * (kernel->query_words + queries.seeds(query).size() * kernel->state_count());
   }
   if (const Query* own = queries.explicit_query(query)) {
     const Traversal& traversal = queries.traversals()[queries.traversal_of(query)];

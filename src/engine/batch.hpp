@@ -24,7 +24,8 @@ class Batch {
   /// Refers to this batch.
   Job job(const LaunchPlan& plan, const Control* control) const;
 
-  /// After its job was solved: whether the search of the member at `place` met a fault of its rules.
+  /// After its job was solved: whether the search of the member at `place` met a fault of its
+  /// rules.
   bool met_a_fault(std::size_t place) const;
 
   /// Upper bounds on what the arrays take on a device: once, and for one query.

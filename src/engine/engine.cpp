@@ -30,15 +30,18 @@ Report Engine::run(const Graph& graph, const Request& request, Sink& sink, Contr
 Answer Engine::run(const Graph& graph, const Request& request, Control* control) {
   Collector collector;
   Report report = run(graph, request, collector, control);
-  Answer answer = std::move(collector).finish(request.output, request.query_count(), std::move(report));
-  if (request.rules && request.output == Output::rows) answer.states.resize(request.rules->states().size());
+  Answer answer =
+      std::move(collector).finish(request.output, request.query_count(), std::move(report));
+  if (request.rules && request.output == Output::rows)
+    answer.states.resize(request.rules->states().size());
   return answer;
 }
 
 Report Engine::prepare(const Graph& graph, const Request& request) {
   return timed_call(*state_, nullptr, [&](Invocation& call) {
     call.decisions().forced = request.overrides;
-    if (request.rules) return prepare_search(call, RuleRun(graph, request, state_->options.threads).queries());
+    if (request.rules)
+      return prepare_search(call, RuleRun(graph, request, state_->options.threads).queries());
     const Queries queries(graph, request);
     refuse_negative_cycles(queries, state_->options.threads, nullptr);
     prepare_search(call, queries);

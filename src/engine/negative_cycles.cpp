@@ -198,8 +198,11 @@ void refuse(const Queries& queries, unsigned threads, const Control* control) {
       search.use(layout->push, tables.filter());
     }
     if (const std::optional<NodeId> node = search.find(queries.seeds(query))) {
-      throw NegativeCycle(fmt::format("{} reaches a negative cycle through node {}, so its distances have no minimum",
-          queries.title(query), in_quotes(queries.graph().id(*node))), query, *node);
+      throw NegativeCycle(
+          fmt::format(
+              "{} reaches a negative cycle through node {}, so its distances have no minimum",
+              queries.title(query), in_quotes(queries.graph().id(*node))),
+          query, *node);
     }
   }
 }

@@ -314,7 +314,7 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
           .ordered = queries.ordered(),
           .max_weight = std::visit(as_double, graph.weight_range.max),
           .least_values = history.least_values,
- .program = program_kind(queries.kernel())};
+          .program = program_kind(queries.kernel())};
 }
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,

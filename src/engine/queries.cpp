@@ -53,7 +53,7 @@ Queries::Queries(const Graph& graph, const Request& request, const rules::Compil
     : graph_(graph),
       request_(request),
       compiled_(compiled),
- analysis_(request.rules ? Analysis::reach : request.analysis),
+      analysis_(request.rules ? Analysis::reach : request.analysis),
       cut_edges_(*graph.data(), request) {
   if (request.paths && request.output != Output::rows) {
     throw InputError("paths are a column of rows: they cannot go with a summary or a count");
@@ -89,7 +89,9 @@ Queries::Queries(const Graph& graph, const Request& request, const rules::Compil
   find_traversals();
 }
 
-const rules::Kernel* Queries::kernel() const { return compiled_ != nullptr ? &compiled_->hoisted.kernel : nullptr; }
+const rules::Kernel* Queries::kernel() const {
+  return compiled_ != nullptr ? &compiled_->hoisted.kernel : nullptr;
+}
 
 std::string Queries::name(std::size_t query) const {
   const Query* own = explicit_query(query);

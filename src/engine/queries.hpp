@@ -16,7 +16,7 @@ namespace kleene {
 namespace rules {
 struct Compiled;
 struct Kernel;
-}
+}  // namespace rules
 
 /// What the queries of one batch must have in common.
 struct Traversal {

@@ -42,7 +42,8 @@ class Run {
     schedule_.gather(pending_);
     in_order_ = schedule_.demands().size() == 1;
     while (!attempt()) {
-      for (const std::size_t query : std::exchange(suspects_, {})) refuse_lasting_fault(call_, queries_, query);
+      for (const std::size_t query : std::exchange(suspects_, {}))
+        refuse_lasting_fault(call_, queries_, query);
       schedule_.gather(pending_);
     }
     if (delivery_ != nullptr) delivery_->flush();
@@ -111,7 +112,8 @@ class Run {
       if (delivery_ == nullptr) batch->drop_seeds();
       solution = timed_solve(lease, *held.resident, *batch, plan);
     });
-    if (!solved || !exact(solution->tallies(), plan.size.plan) || has_suspects(*batch)) return false;
+    if (!solved || !exact(solution->tallies(), plan.size.plan) || has_suspects(*batch))
+      return false;
     ++report.batches;
     if (delivery_ != nullptr)
       delivery_->take(*solution, members_, in_order_, lease, report.telemetry);
@@ -160,11 +162,13 @@ class Run {
     return false;
   }
 
-  /// Checking a fault takes a search of its own, so the batch is given up, and solved again if it passes.
+  /// Checking a fault takes a search of its own, so the batch is given up, and solved again if it
+  /// passes.
   bool has_suspects(const Batch& batch) {
     if (queries_.kernel() == nullptr || harvest_ == Harvest::state_rows) return false;
     for (std::size_t place = 0; place < members_.size(); ++place) {
-      if (batch.met_a_fault(place) && checked_.insert(members_[place]).second) suspects_.push_back(members_[place]);
+      if (batch.met_a_fault(place) && checked_.insert(members_[place]).second)
+        suspects_.push_back(members_[place]);
     }
     return !suspects_.empty();
   }

@@ -15,7 +15,8 @@ namespace {
 bool can_join(const Request& request) {
   const auto& [to, labels, avoid, cut, limit, pattern] = request.restrictions;
   return (request.output == Output::rows || request.output == Output::summary) &&
-         !(to || labels || avoid || cut || limit || pattern || request.rules || !request.params.empty());
+         !(to || labels || avoid || cut || limit || pattern || request.rules ||
+           !request.params.empty());
 }
 
 auto kind_of(const Request& request) {

@@ -34,7 +34,8 @@ PassVerdicts choose_traversal_passes(const Queries& queries, const TraversalDema
                                      const TraversalPlan& plan, const JobSize& job,
                                      const TraversalPast& past, Device& device) {
   const Overrides& forced = queries.request().overrides;
-  const bool must_pull = forced.topology && (topology_bit(*forced.topology) & plan.strategy.topologies & pull_topologies) != 0;
+  const bool must_pull = forced.topology && (topology_bit(*forced.topology) &
+                                             plan.strategy.topologies & pull_topologies) != 0;
   const bool pulls = plan.strategy.pulls && !forced.topology;
   const bool reorders = plan.strategy.order != NodeOrder::user;
   const bool gpu = device.info().kind == DeviceKind::cuda;

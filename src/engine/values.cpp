@@ -13,7 +13,9 @@ namespace {
 using Exact = long double;
 static_assert(std::numeric_limits<Exact>::digits >= 64);
 
-Exact exact_of(Number number) { return std::visit([](auto value) { return static_cast<Exact>(value); }, number); }
+Exact exact_of(Number number) {
+  return std::visit([](auto value) { return static_cast<Exact>(value); }, number);
+}
 
 i64 real_limit_key(Exact exact) {
   // Adding zero turns -0 into +0, which is what a source holds.
@@ -38,7 +40,8 @@ i64 limit_key(const Queries& queries, std::size_t query) {
   // Inverting the bits of a key negates a float, and takes an integer `v` to `-v - 1`.
   const Exact bound = kernel->inverted != 0 ? -exact_of(*limit) : exact_of(*limit);
   if (kernel->real) return real_limit_key(bound);
-  return static_cast<i64>(std::clamp<Exact>(std::floor(bound) + kernel->inverted, lowest_key, rules::Keys::ceiling));
+  return static_cast<i64>(
+      std::clamp<Exact>(std::floor(bound) + kernel->inverted, lowest_key, rules::Keys::ceiling));
 }
 
 bool saturated(const Tally& tally, const LaunchPlan& plan) {
@@ -70,8 +73,8 @@ std::optional<Summary> summary_of(const Tally& tally, Analysis analysis, bool re
     // Exact up to the one rounding of the conversion.
     const auto fixed = static_cast<double>((high << 62) + (middle << 31) + low);
     const double sum = fixed * 0x1p-93 * real_scale(largest);
- if (!std::isfinite(sum)) return std::nullopt;
- return Summary{tally.reached, sum, max};
+    if (!std::isfinite(sum)) return std::nullopt;
+    return Summary{tally.reached, sum, max};
   }
   i64 sum = 0;
   if (__builtin_add_overflow(middle << 32, low, &sum)) return std::nullopt;

@@ -8,7 +8,8 @@ namespace kleene {
 WeightKind values_of(const Graph& graph, const Request& request) {
   if (request.rules) {
     if (!request.rules->is_scalar()) return WeightKind::none;
-    return request.rules->states()[0].type == ValueType::real ? WeightKind::real : WeightKind::integer;
+    return request.rules->states()[0].type == ValueType::real ? WeightKind::real
+                                                              : WeightKind::integer;
   }
   const Analysis analysis = request.analysis;
   if (analysis == Analysis::reach) return WeightKind::none;

@@ -25,7 +25,8 @@ struct LayoutKey {
   auto operator<=>(const LayoutKey&) const = default;
 };
 
-/// Layouts of one graph share the arrays they have in common, as do the two sides of a symmetric one.
+/// Layouts of one graph share the arrays they have in common, as do the two sides of a symmetric
+/// one.
 struct Layout {
   LayoutKey key;
   NodeId node_count = 0;

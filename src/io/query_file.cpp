@@ -110,14 +110,15 @@ class QueryReader {
     } else if (key == "limit") {
       restrictions.limit = number_of(key, value);
     } else if (key == "params") {
- query.params = params_of(value);
- } else if (key == "pattern") {
+      query.params = params_of(value);
+    } else if (key == "pattern") {
       if (!value.is_string()) fail_type(key, "a string", value);
       restrictions.pattern = value.get<std::string>();
     } else {
-      throw InputError(fmt::format(
-          "unknown key {}: a query has name, from, to, labels, avoid, cut, limit, pattern and params",
-          in_quotes(key)));
+      throw InputError(
+          fmt::format("unknown key {}: a query has name, from, to, labels, avoid, cut, limit, "
+                      "pattern and params",
+                      in_quotes(key)));
     }
   }
 

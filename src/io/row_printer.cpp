@@ -35,7 +35,8 @@ void append(std::vector<T>& column, std::span<const T> items, std::size_t first,
 
 RowPrinter::RowPrinter(const AnswerForm& form, Table& table, unsigned threads)
     : form_(form), table_(table), threads_(thread_count(threads)), states_(form.states.size()) {
-  for (const StateInfo& state : form.states) value_room_ += max_number_length + state.name.size() + 4;
+  for (const StateInfo& state : form.states)
+    value_room_ += max_number_length + state.name.size() + 4;
 }
 
 void RowPrinter::add(const Rows& rows) {
@@ -118,7 +119,8 @@ std::string_view RowPrinter::format_piece(std::size_t begin, std::size_t end,
       if (!states_.empty()) {
         out = print_states(out, row);
       } else if (form_.values != WeightKind::none) {
-        out = form_.values == WeightKind::real ? print_number(out, reals_[row]) : print_number(out, integers_[row]);
+        out = form_.values == WeightKind::real ? print_number(out, reals_[row])
+                                               : print_number(out, integers_[row]);
       }
       if (braced) *out++ = '}';
       *out++ = '\n';

@@ -53,12 +53,15 @@ char* print_number(char* out, Value value) {
   return std::to_chars(out, out + max_number_length, value).ptr;
 }
 
-inline char* print_word(char* out, std::string_view word) { return std::ranges::copy(word, out).out; }
+inline char* print_word(char* out, std::string_view word) {
+  return std::ranges::copy(word, out).out;
+}
 
 /// JSON has no infinity, but a number too large for a float reads back as one.
 template <class Value>
 char* print_number(char* out, Value value, OutputFormat format) {
-  if (format == OutputFormat::jsonl && std::isinf(value)) return print_word(out, value > 0 ? "1e999" : "-1e999");
+  if (format == OutputFormat::jsonl && std::isinf(value))
+    return print_word(out, value > 0 ? "1e999" : "-1e999");
   return print_number(out, value);
 }
 

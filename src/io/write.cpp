@@ -38,7 +38,8 @@ std::unique_ptr<Writer> make_writer(const Graph& graph, const Request& request,
                   .paths = request.paths,
                   .sources = request.sources,
                   .targets = shared_targets(request)};
-  if (request.rules) form.states.assign(request.rules->states().begin(), request.rules->states().end());
+  if (request.rules)
+    form.states.assign(request.rules->states().begin(), request.rules->states().end());
   for (const Query& query : request.queries) form.names.push_back(query.name);
   return writer_for(std::move(form), options);
 }

@@ -19,13 +19,15 @@ class Chooser {
         topology_(topology),
         deep_(search.profile.depth >= figures_.deep_rounds),
         bits_(search.analysis != Analysis::distances && search.program == ProgramKind::built_in),
- only_pushes_(search.program == ProgramKind::cell_rules || (search.program == ProgramKind::keyed_rules && device == DeviceKind::cpu)),
+        only_pushes_(search.program == ProgramKind::cell_rules ||
+                     (search.program == ProgramKind::keyed_rules && device == DeviceKind::cpu)),
         counts_rounds_(search.analysis == Analysis::hops || (bits_ && search.limits)) {}
 
   Strategy choose(std::optional<Shape> forced) const {
     Strategy strategy = forced ? Strategy{.shape = *forced, .reason = "forced"} : shape();
     if (only_pushes_ && strategy.shape == Shape::lanes) {
-      strategy = {.shape = search_.query_count < processors_ ? Shape::grid : Shape::block, .reason = "these rules have no lanes on this device"};
+      strategy = {.shape = search_.query_count < processors_ ? Shape::grid : Shape::block,
+                  .reason = "these rules have no lanes on this device"};
     }
     const bool lanes = strategy.shape == Shape::lanes;
     strategy.topologies = lanes ? figures_.lane_topologies : every_topology;

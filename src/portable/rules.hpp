@@ -37,7 +37,9 @@ template <class Program>
 inline constexpr bool is_rules = __is_base_of(Keys, Program);
 
 /// The row of a kernel's table that holds the words of an arc.
-constexpr u64 table_row(i64 weight, u32 code, bool two_way) { return two_way ? 2 * weight + code % 2 : weight; }
+constexpr u64 table_row(i64 weight, u32 code, bool two_way) {
+  return two_way ? 2 * weight + code % 2 : weight;
+}
 
 inline double real(i64 word) { return bits_as<double>(word); }
 inline i64 word_of(double real) { return bits_as<i64>(real); }

@@ -28,7 +28,8 @@ std::string compile_all(const std::vector<KernelSource>& sources, const char* ar
 }
 
 TEST(Kernels, EveryVariantCompiles) {
-  std::vector<KernelSource> sources = {drain_source(4), drain_source(8), components_source(false), components_source(true)};
+  std::vector<KernelSource> sources = {drain_source(4), drain_source(8), components_source(false),
+                                       components_source(true)};
   for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
   // Optimising takes nine tenths of the time and finds no fault in the source.
   for (KernelSource& source : sources) source.options.emplace_back("--Ofast-compile=max");

@@ -1,4 +1,5 @@
-// Rules on graphs large enough for every path of the back ends, and the errors that a run can end in.
+// Rules on graphs large enough for every path of the back ends, and the errors that a run can end
+// in.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -23,7 +24,8 @@ std::vector<Rules> disguises() {
   const std::string start = "state d: i64 = min seed d = 0 ";
   return {Rules(start + "rule dst.d <- max(src.d, src.d + edge.weight)"),
           Rules(start + fmt::format("rule dst.d <- min(src.d + edge.weight, {})", no_more)),
-          Rules(start + "state seen: bits = or seed seen = 1 rule dst.seen <- src.seen rule dst.d <- src.d + edge.weight")};
+          Rules(start + "state seen: bits = or seed seen = 1 rule dst.seen <- src.seen rule dst.d "
+                        "<- src.d + edge.weight")};
 }
 
 Request with_rules(const std::string& text, std::vector<NodeId> sources = {0}) {
@@ -32,7 +34,8 @@ Request with_rules(const std::string& text, std::vector<NodeId> sources = {0}) {
 
 class RuleAnswers : public DeviceTest {
  protected:
-  static void expect_distances(const TestGraph& graph, Request request, const Rules& rules, const std::vector<Overrides>& choices) {
+  static void expect_distances(const TestGraph& graph, Request request, const Rules& rules,
+                               const std::vector<Overrides>& choices) {
     request.analysis = Analysis::distances;
     Answer expected = reference_answer(graph, request);
     for (Summary& summary : expected.summaries) {
@@ -43,7 +46,8 @@ class RuleAnswers : public DeviceTest {
       request.overrides = choice;
       Answer answer = engine().run(graph.graph(), request);
       if (request.output == Output::rows) answer.integers = answer.states[0].integers;
-      ASSERT_TRUE(same_answer(answer, expected, request.output)) << graph.name << describe(request) << answer.report.explain();
+      ASSERT_TRUE(same_answer(answer, expected, request.output))
+          << graph.name << describe(request) << answer.report.explain();
     }
   }
 };
@@ -52,7 +56,8 @@ KLEENE_ON_EACH_DEVICE(RuleAnswers);
 TEST_P(RuleAnswers, HoldUnderEveryShapeAndTopology) {
   for (const Family family : {Family::skewed, Family::deep, Family::hubs}) {
     const TestGraph graph = random_graph({family, 1500, Weighting::medium});
-    for (const Rules& rules : disguises()) expect_distances(graph, {.sources = {0, 700, 3}}, rules, each_shape_and_topology());
+    for (const Rules& rules : disguises())
+      expect_distances(graph, {.sources = {0, 700, 3}}, rules, each_shape_and_topology());
   }
 }
 
@@ -73,7 +78,9 @@ TEST_P(RuleAnswers, ObeyRestrictionsAndPatterns) {
   for (const Rules& rules : disguises()) {
     Request request;
     for (unsigned kinds = 0; kinds <= (rules.is_scalar() ? with_all : with_limit - 1); ++kinds) {
-      request.queries.push_back({{}, random.nodes(graph, 2), random_restrictions(graph, Analysis::distances, kinds, random)});
+      request.queries.push_back({{},
+                                 random.nodes(graph, 2),
+                                 random_restrictions(graph, Analysis::distances, kinds, random)});
     }
     expect_distances(graph, request, rules, each_shape());
 
@@ -91,7 +98,10 @@ TEST_P(RuleAnswers, ObeyRestrictionsAndPatterns) {
 }
 
 TEST_P(RuleAnswers, GiveEachQueryItsOwnParams) {
-  Request request = with_rules("param start: i64 param toll = 0 state d: i64 = min seed d = start rule dst.d <- src.d + edge.weight + toll", {});
+  Request request = with_rules(
+      "param start: i64 param toll = 0 state d: i64 = min seed d = start rule dst.d <- src.d + "
+      "edge.weight + toll",
+      {});
   request.params = {{"start", std::int64_t{-100}}};
   request.restrictions.to = {2};
   std::vector<std::int64_t> expected;
@@ -101,15 +111,18 @@ TEST_P(RuleAnswers, GiveEachQueryItsOwnParams) {
   }
   for (const Overrides& choice : each_shape()) {
     request.overrides = choice;
-    EXPECT_EQ(engine().run(parse_graph("0>1:1 1>2:1 0>2:30").graph(), request).states[0].integers, expected);
+    EXPECT_EQ(engine().run(parse_graph("0>1:1 1>2:1 0>2:30").graph(), request).states[0].integers,
+              expected);
   }
 }
 
 TEST_P(RuleAnswers, SumAndLimitAMaxState) {
   const TestGraph graph = parse_graph("0>1:8 1>2:3 0>2:2 2>3:9");
-  Request request = with_rules("state w: f64 = max seed w = inf rule dst.w <- min(src.w, edge.weight)");
+  Request request =
+      with_rules("state w: f64 = max seed w = inf rule dst.w <- min(src.w, edge.weight)");
   request.output = Output::summary;
-  EXPECT_THAT(engine().run(graph.graph(), request).summaries, ElementsAre(Summary{4, HUGE_VAL, HUGE_VAL}));
+  EXPECT_THAT(engine().run(graph.graph(), request).summaries,
+              ElementsAre(Summary{4, HUGE_VAL, HUGE_VAL}));
   request.restrictions.to = {1, 2, 3};
   EXPECT_THAT(engine().run(graph.graph(), request).summaries, ElementsAre(Summary{3, 14.0, 8.0}));
   request.restrictions.limit = 3.5;
@@ -119,17 +132,22 @@ TEST_P(RuleAnswers, SumAndLimitAMaxState) {
 TEST_P(RuleAnswers, RefuseAFaultAtTheFixedPoint) {
   const auto fails = [](const char* edges, const std::string& rest, const char* message) {
     const Request request = with_rules("state x: i64 = min seed x = 1\nrule dst.x <- " + rest);
-    EXPECT_THAT([&] { engine().run(parse_graph(edges).graph(), request); }, ThrowsMessage<InputError>(HasSubstr(message)));
+    EXPECT_THAT([&] { engine().run(parse_graph(edges).graph(), request); },
+                ThrowsMessage<InputError>(HasSubstr(message)));
   };
-  fails("0>1:4000000000 1>2:4000000000", "src.x * edge.weight", "t.kl:2:21: overflow from node '1' to '2' in query '0'");
-  fails("0>1:1 1>2:0", "src.x + 6 / edge.weight", "t.kl:2:25: division by zero from node '1' to '2'");
+  fails("0>1:4000000000 1>2:4000000000", "src.x * edge.weight",
+        "t.kl:2:21: overflow from node '1' to '2' in query '0'");
+  fails("0>1:1 1>2:0", "src.x + 6 / edge.weight",
+        "t.kl:2:25: division by zero from node '1' to '2'");
 }
 
 TEST_P(RuleAnswers, IgnoreAFaultAtAValueThatImproves) {
   // Node 1 first holds 4e9, at which its edge overflows, and later 1. Node 4 is never reached.
   const TestGraph graph = parse_graph("0>1:4000000000 0>3:1 3>1:1 1>2:4000000000 4>0:4000000000");
-  const Request request = with_rules(fmt::format("state x: i64 = min seed x = 1 rule dst.x <- min(src.x * edge.weight, {})", no_more));
-  EXPECT_THAT(engine().run(graph.graph(), request).states[0].integers, ElementsAre(1, 1, 4'000'000'000, 1));
+  const Request request = with_rules(fmt::format(
+      "state x: i64 = min seed x = 1 rule dst.x <- min(src.x * edge.weight, {})", no_more));
+  EXPECT_THAT(engine().run(graph.graph(), request).states[0].integers,
+              ElementsAre(1, 1, 4'000'000'000, 1));
 }
 
 TEST_P(RuleAnswers, StopIfTheyDoNotConverge) {
@@ -137,11 +155,13 @@ TEST_P(RuleAnswers, StopIfTheyDoNotConverge) {
   const auto diverges = [&](const std::string& text, const char* message) {
     Request request = with_rules(text, {3, 0});
     request.max_rounds = 200;
-    EXPECT_THAT([&] { engine().run(graph.graph(), request); }, ThrowsMessage<ConvergenceError>(HasSubstr(message)));
+    EXPECT_THAT([&] { engine().run(graph.graph(), request); },
+                ThrowsMessage<ConvergenceError>(HasSubstr(message)));
     request.sources = {3};
     EXPECT_THAT(engine().run(graph.graph(), request).nodes, ElementsAre(3, 4));
   };
-  diverges("state x: i64 = max seed x = 0 rule dst.x <- src.x + edge.weight", "t.kl: the rules do not converge: query '0' reaches a cycle");
+  diverges("state x: i64 = max seed x = 0 rule dst.x <- src.x + edge.weight",
+           "t.kl: the rules do not converge: query '0' reaches a cycle");
   diverges("state x: i64 = min seed x = 0 rule dst.x <- src.x - 1", "reaches a cycle");
   diverges("state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)", "200 rounds");
 }

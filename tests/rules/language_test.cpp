@@ -1,4 +1,5 @@
-// What the compiler refuses and how it says so, and the forms that it finds. None of it needs a GPU.
+// What the compiler refuses and how it says so, and the forms that it finds. None of it needs a
+// GPU.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -17,9 +18,11 @@ Graph ring() {
   const std::array<NodeId, 3> heads{1, 2, 0};
   const std::array<std::int64_t, 3> weights{4, 5, 6};
   const std::array<std::string, 3> labels{"a", "b", "\"); #include <x> /*"};
-  const std::array columns{Column{"k", std::vector<std::int64_t>{-1, 0, 2}}, Column{"p", std::vector{0.5, 1.0, 0.25}},
+  const std::array columns{Column{"k", std::vector<std::int64_t>{-1, 0, 2}},
+                           Column{"p", std::vector{0.5, 1.0, 0.25}},
                            Column{"Odd Name", std::vector<std::string>{"x", "0x3", ""}}};
-  return Graph::from_edges({3, tails, heads, std::span<const std::int64_t>(weights), tails, labels, {}, columns});
+  return Graph::from_edges(
+      {3, tails, heads, std::span<const std::int64_t>(weights), tails, labels, {}, columns});
 }
 
 /// The error, or else the plan.
@@ -58,7 +61,9 @@ TEST(RuleErrors, NameTheFixForBadSyntax) {
   EXPECT_THAT(cost("(src.x"), HasSubstr("expected `)`, found the end"));
   EXPECT_THAT(cost("sqrt(2)"), HasSubstr("unknown function 'sqrt'"));
   EXPECT_THAT(cost("99999999999999999999"), HasSubstr("no number that fits"));
-  EXPECT_THAT(cost("1 if edge.label == \xe2\x80\x9c" "a"), HasSubstr("plain ASCII quotes"));
+  EXPECT_THAT(cost("1 if edge.label == \xe2\x80\x9c"
+                   "a"),
+              HasSubstr("plain ASCII quotes"));
   EXPECT_THAT(cost("1 if edge.label == \"a"), HasSubstr("no closing \""));
 }
 
@@ -77,8 +82,10 @@ TEST(RuleErrors, NameTheFixForBadNamesAndTypes) {
 TEST(RuleErrors, CoverParams) {
   const std::string text = "param k: i64\nstate x: i64 = min seed x = k";
   EXPECT_THAT(outcome(text), HasSubstr("1:7: no value: give one, as with --param k="));
-  EXPECT_THAT(outcome(text, {.params = {{"k", 1.5}}}), HasSubstr("takes i64, but was given the f64 1.5"));
-  EXPECT_THAT(outcome(text, {.params = {{"c", 1.5}}}), HasSubstr("unknown param 'c': the rules declare k"));
+  EXPECT_THAT(outcome(text, {.params = {{"k", 1.5}}}),
+              HasSubstr("takes i64, but was given the f64 1.5"));
+  EXPECT_THAT(outcome(text, {.params = {{"c", 1.5}}}),
+              HasSubstr("unknown param 'c': the rules declare k"));
   EXPECT_THROW(Engine({.device = "cpu"}).run(ring(), {.params = {{"k", 1.5}}}), InputError);
 }
 
@@ -99,22 +106,28 @@ TEST(RuleLimits, RefuseWhatIsTooLargeOrDeep) {
 
 TEST(Monotonicity, RefusesWhatCanGoBackwards) {
   const auto refused = HasSubstr("not monotone");
-  for (const char* rest : {"10 - src.x", "src.x * edge.k", "src.x % 3", "src.x - src.x", "abs(src.x - 2) + 1", "1 if src.x >= 3", "1 if src.x == 0",
-                           "1 if not (src.x < 3)", "src.x < 3 ? 9 : 1", "100 / (src.x + 1)", "i64(src.x & 1)", "top"}) {
+  for (const char* rest :
+       {"10 - src.x", "src.x * edge.k", "src.x % 3", "src.x - src.x", "abs(src.x - 2) + 1",
+        "1 if src.x >= 3", "1 if src.x == 0", "1 if not (src.x < 3)", "src.x < 3 ? 9 : 1",
+        "100 / (src.x + 1)", "i64(src.x & 1)", "top"}) {
     EXPECT_THAT(cost(rest), refused) << rest;
   }
-  for (const char* rest : {"~src.x", "src.x ^ 1", "1 if src.x & 1 == 0", "1 if src.x == 3", "1 << count(src.x)"}) {
+  for (const char* rest :
+       {"~src.x", "src.x ^ 1", "1 if src.x & 1 == 0", "1 if src.x == 3", "1 << count(src.x)"}) {
     EXPECT_THAT(rule("bits = or", "1", rest), refused) << rest;
   }
   EXPECT_THAT(rule("i64 = flat", "1", "1 if not is_top(src.x)"), refused);
   EXPECT_THAT(rule("bool = or", "true", "not src.x"), refused);
-  EXPECT_THAT(cost("src.x * edge.k"), HasSubstr("3:21: not monotone: an operand takes both signs here, from -1 to 2"));
+  EXPECT_THAT(cost("src.x * edge.k"),
+              HasSubstr("3:21: not monotone: an operand takes both signs here, from -1 to 2"));
 }
 
 TEST(Monotonicity, UsesTheSignsOfColumnsUnderTheirGuards) {
   const auto accepted = HasSubstr("rounds");
-  for (const char* rest : {"src.x * edge.weight", "src.x * edge.k if edge.k >= 0", "edge.k > 0 ? src.x * edge.k : src.x", "src.x * src.x + 1",
-                           "-(0 - src.x)", "src.x < 3 ? 1 : 9", "src.x / 2 + 4 if src.x<-1 or true"}) {
+  for (const char* rest :
+       {"src.x * edge.weight", "src.x * edge.k if edge.k >= 0",
+        "edge.k > 0 ? src.x * edge.k : src.x", "src.x * src.x + 1", "-(0 - src.x)",
+        "src.x < 3 ? 1 : 9", "src.x / 2 + 4 if src.x<-1 or true"}) {
     EXPECT_THAT(cost(rest), accepted) << rest;
   }
   EXPECT_THAT(rule("bits = or", "3", "src.x << 1 if src.x & 3 == 3"), accepted);
@@ -123,10 +136,12 @@ TEST(Monotonicity, UsesTheSignsOfColumnsUnderTheirGuards) {
 
 TEST(RuleForms, AreTheCheapestThatGiveTheAnswer) {
   EXPECT_THAT(rule("bool = or", "true", "src.x"), HasSubstr("built-in reach"));
-  EXPECT_THAT(rule("bool = or", "true", "true if src.x and edge.label != 'b'"), HasSubstr("reach, on bit lanes; derived a graph with 2 of 3"));
+  EXPECT_THAT(rule("bool = or", "true", "true if src.x and edge.label != 'b'"),
+              HasSubstr("reach, on bit lanes; derived a graph with 2 of 3"));
   EXPECT_THAT(cost("src.x + 1"), HasSubstr("built-in hops"));
   EXPECT_THAT(rule("f64 = min", "0", "edge.weight + src.x"), HasSubstr("built-in distances\n"));
-  EXPECT_THAT(cost("src.x + 2 * edge.weight + dst.toll if edge.k != 0"), HasSubstr("built-in distances; derived"));
+  EXPECT_THAT(cost("src.x + 2 * edge.weight + dst.toll if edge.k != 0"),
+              HasSubstr("built-in distances; derived"));
   EXPECT_THAT(rule("f64 = min", "0", "src.x + edge.p + 0.1"), HasSubstr("in priority order"));
   EXPECT_THAT(rule("f64 = max", "inf", "min(src.x, edge.weight)"), HasSubstr("in priority order"));
   EXPECT_THAT(rule("f64 = max", "1", "src.x * edge.p"), HasSubstr("in priority order"));
@@ -136,7 +151,8 @@ TEST(RuleForms, AreTheCheapestThatGiveTheAnswer) {
 }
 
 TEST(RuleText, MayComeFromWindows) {
-  EXPECT_THAT(outcome("\xef\xbb\xbf# note\r\nstate x: i64 = min\r\nseed\xc2\xa0x = 0;\r\nrule dst.x <- src.x + edge.WEIGHT\r\n"),
+  EXPECT_THAT(outcome("\xef\xbb\xbf# note\r\nstate x: i64 = min\r\nseed\xc2\xa0x = 0;\r\nrule "
+                      "dst.x <- src.x + edge.WEIGHT\r\n"),
               HasSubstr("built-in distances"));
 }
 
@@ -146,7 +162,9 @@ TEST(EmittedKernel, HoldsNoTextOfTheUsers) {
   const std::string cuda = emit_kernel(ring(), {.rules = rules}, KernelForm::cuda);
   EXPECT_THAT(cuda, HasSubstr("struct UserRules"));
   for (const char* word : {"secret", "hidden", "<x>"}) EXPECT_THAT(cuda, Not(HasSubstr(word)));
-  EXPECT_EQ(emit_kernel(ring(), {.rules = rules, .params = {{"secret", std::int64_t{3}}}}, KernelForm::cuda), cuda);
+  EXPECT_EQ(emit_kernel(ring(), {.rules = rules, .params = {{"secret", std::int64_t{3}}}},
+                        KernelForm::cuda),
+            cuda);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Rules as the tests see them: a tree of their own, which prints as text and which a naive evaluator
-// walks, one edge and one rule at a time. It shares nothing with the compiler.
+// Rules as the tests see them: a tree of their own, which prints as text and which a naive
+// evaluator walks, one edge and one rule at a time. It shares nothing with the compiler.
 #pragma once
 
 #include <fmt/core.h>
@@ -52,9 +52,12 @@ inline Value exactly(__int128_t wide) {
 
 inline Value on_reals(const std::string& op, double a, double b) {
   if (op == "/" && b == 0) return fault;
-  const std::map<std::string, double> results{{"+", a + b}, {"-", a - b}, {"*", a * b}, {"/", b != 0 ? a / b : 0}};
+  const std::map<std::string, double> results{
+      {"+", a + b}, {"-", a - b}, {"*", a * b}, {"/", b != 0 ? a / b : 0}};
   const double result = results.at(op);
-  return std::isnan(result) || (std::isinf(result) && std::isfinite(a) && std::isfinite(b)) ? fault : Value{result};
+  return std::isnan(result) || (std::isinf(result) && std::isfinite(a) && std::isfinite(b))
+             ? fault
+             : Value{result};
 }
 
 inline Value on_integers(const std::string& op, __int128_t a, __int128_t b) {
@@ -72,13 +75,15 @@ inline Value binary(const std::string& op, Number a, Number b) {
   if (op == "min" || op == "max") return {op == "min" ? std::min(a, b) : std::max(a, b)};
   if (op == "<" || op == ">=") return truth((a < b) == (op == "<"));
   if (op == "==" || op == "!=") return truth((a == b) == (op == "=="));
-  if (std::holds_alternative<double>(a)) return on_reals(op, std::get<double>(a), std::get<double>(b));
+  if (std::holds_alternative<double>(a))
+    return on_reals(op, std::get<double>(a), std::get<double>(b));
   return on_integers(op, std::get<std::int64_t>(a), std::get<std::int64_t>(b));
 }
 
 inline Value unary(const std::string& op, Number operand) {
   if (const auto* real = std::get_if<double>(&operand)) {
-    if (op == "i64") return std::abs(*real) < 0x1p64 ? exactly(static_cast<__int128_t>(*real)) : fault;
+    if (op == "i64")
+      return std::abs(*real) < 0x1p64 ? exactly(static_cast<__int128_t>(*real)) : fault;
     return {op == "-" ? -*real : std::abs(*real)};
   }
   const std::int64_t a = std::get<std::int64_t>(operand);
@@ -111,7 +116,9 @@ inline Value evaluate(const Expression& expression, const Scope& scope, bool gua
 
 inline bool mentions_unset(const Expression& expression, const Scope& scope) {
   if (expression.operands.empty()) return scope.at(expression.op).mark == Mark::unset;
-  return std::ranges::any_of(expression.operands, [&](const Expression& operand) { return mentions_unset(operand, scope); });
+  return std::ranges::any_of(expression.operands, [&](const Expression& operand) {
+    return mentions_unset(operand, scope);
+  });
 }
 
 struct ModelRule {
@@ -130,11 +137,14 @@ struct Model {
     constexpr std::array joins{"min", "max", "or", "and", "flat"};
     std::string all = "param shared: i64\nparam own: i64 = 1\n";
     for (const auto& [name, type, join] : states) {
-      all += fmt::format("state {}: {} = {}\n", name, types.at(static_cast<int>(type)), joins.at(static_cast<int>(join)));
+      all += fmt::format("state {}: {} = {}\n", name, types.at(static_cast<int>(type)),
+                         joins.at(static_cast<int>(join)));
     }
-    for (const ModelRule& seed : seeds) all += fmt::format("seed {} = {}\n", states[seed.state].name, seed.value.text());
+    for (const ModelRule& seed : seeds)
+      all += fmt::format("seed {} = {}\n", states[seed.state].name, seed.value.text());
     for (const ModelRule& rule : rules) {
-      all += fmt::format("rule dst.{} <- {} if {}\n", states[rule.state].name, rule.value.text(), rule.guard.text());
+      all += fmt::format("rule dst.{} <- {} if {}\n", states[rule.state].name, rule.value.text(),
+                         rule.guard.text());
     }
     return all;
   }
@@ -153,11 +163,15 @@ class NaiveSolver {
     const Value offer = guard.fault ? guard : evaluate(rule.value, scope);
     const StateInfo& state = model_.states[rule.state];
     using Limits = std::numeric_limits<std::int64_t>;
-    if (offer.fault || (state.type == ValueType::integer && (offer.number == Number{Limits::min()} || offer.number == Number{Limits::max()}))) {
+    if (offer.fault ||
+        (state.type == ValueType::integer &&
+         (offer.number == Number{Limits::min()} || offer.number == Number{Limits::max()}))) {
       faulted = true;
       return false;
     }
-    if (state.join != Join::flat && offer.number == Number{state.join == Join::min ? HUGE_VAL : -HUGE_VAL}) return false;
+    if (state.join != Join::flat &&
+        offer.number == Number{state.join == Join::min ? HUGE_VAL : -HUGE_VAL})
+      return false;
     const auto [entry, fresh] = nodes.try_emplace(node, identities());
     Value& held = entry->second[rule.state];
     const Value before = held;
@@ -173,7 +187,8 @@ class NaiveSolver {
     std::vector<Value> values;
     for (const StateInfo& state : model_.states) {
       Value& value = values.emplace_back();
-      if (state.join == Join::all) value.number = std::int64_t{state.type == ValueType::bits ? -1 : 1};
+      if (state.join == Join::all)
+        value.number = std::int64_t{state.type == ValueType::bits ? -1 : 1};
       if (state.join != Join::all && state.join != Join::any) value.mark = Mark::unset;
     }
     return values;

@@ -23,8 +23,12 @@ class Trial {
   explicit Trial(std::uint64_t seed)
       : random_(seed),
         model_(RandomModel(random_).make()),
-        graph_(random_graph({families.at(random_.below(6)), static_cast<NodeId>(3 + random_.below(18)), Weighting::small, 2, seed})) {
-    const auto integer = [&](std::int64_t low, std::uint64_t count) { return low + static_cast<std::int64_t>(random_.below(count)); };
+        graph_(
+            random_graph({families.at(random_.below(6)), static_cast<NodeId>(3 + random_.below(18)),
+                          Weighting::small, 2, seed})) {
+    const auto integer = [&](std::int64_t low, std::uint64_t count) {
+      return low + static_cast<std::int64_t>(random_.below(count));
+    };
     for (NodeId node = 0; node < graph_.node_count; ++node) n_.push_back(integer(-2, 9));
     while (k_.size() < graph_.edges.size()) {
       k_.push_back(integer(-3, 9));
@@ -35,10 +39,12 @@ class Trial {
     request.params = {{"shared", integer(0, 4)}};
     request.direction = directions.at(random_.below(3));
     request.overrides.shape = shapes.at(random_.below(3));
-    if (random_.below(2) == 0) request.overrides.topology = static_cast<Topology>(random_.below(topology_count));
+    if (random_.below(2) == 0)
+      request.overrides.topology = static_cast<Topology>(random_.below(topology_count));
     const unsigned kinds = random_.below(2) == 0 ? 0 : random_.below(with_limit);
     for (int count = 0; count < 3; ++count) {
-      Query& query = request.queries.emplace_back(Query{.from = random_.nodes(graph_, 1 + random_.below(2))});
+      Query& query =
+          request.queries.emplace_back(Query{.from = random_.nodes(graph_, 1 + random_.below(2))});
       query.restrictions = random_restrictions(graph_, Analysis::reach, kinds, random_);
       if (seed % 3 == 0) query.params = {{"own", integer(0, 4)}};
       if (seed % 5 == 0 && request.rules->is_scalar()) query.restrictions.limit = integer(-8, 20);
@@ -57,7 +63,14 @@ class Trial {
       weights.push_back(std::get<std::int64_t>(edge.weight));
     }
     const std::array columns{Column{"k", k_}, Column{"gap", gap_}, Column{"p", p_}};
-    return Graph::from_edges({graph_.node_count, tails, heads, std::span<const std::int64_t>(weights), labels, graph_.labels, {}, columns});
+    return Graph::from_edges({graph_.node_count,
+                              tails,
+                              heads,
+                              std::span<const std::int64_t>(weights),
+                              labels,
+                              graph_.labels,
+                              {},
+                              columns});
   }
 
   std::string text() const { return model_.text(); }
@@ -79,7 +92,8 @@ class Trial {
         if (sweeps == 60) return std::nullopt;
       }
       faulted |= solver.faulted;
-      for (const auto& [node, values] : solver.nodes) report(node, values, query.restrictions, answer);
+      for (const auto& [node, values] : solver.nodes)
+        report(node, values, query.restrictions, answer);
       answer.offsets.push_back(answer.nodes.size());
     }
     return answer;
@@ -95,7 +109,10 @@ class Trial {
     bool changed = false;
     for (std::size_t row = 0; row < graph_.edges.size(); ++row) {
       const Edge& edge = graph_.edges[row];
-      const auto names_it = [&](const Cut& cut) { return cut.src == edge.src && cut.dst == edge.dst && cut.label.value_or(edge.label) == edge.label; };
+      const auto names_it = [&](const Cut& cut) {
+        return cut.src == edge.src && cut.dst == edge.dst &&
+               cut.label.value_or(edge.label) == edge.label;
+      };
       if (restrictions.cut && std::ranges::any_of(*restrictions.cut, names_it)) continue;
       if (restrictions.labels && !holds(restrictions.labels, edge.label)) continue;
       scope["edge.weight"] = {edge.weight};
@@ -104,7 +121,9 @@ class Trial {
       scope["edge.gap"] = gap_[row] == empty_cell ? fault : Value{gap_[row]};
       scope["has(edge.gap)"] = truth(gap_[row] != empty_cell);
       scope["(edge.label == 'a')"] = truth(edge.label == 0);
-      const auto walk = [&](NodeId src, NodeId dst) { changed |= !holds(restrictions.avoid, dst) && follow(solver, scope, src, dst); };
+      const auto walk = [&](NodeId src, NodeId dst) {
+        changed |= !holds(restrictions.avoid, dst) && follow(solver, scope, src, dst);
+      };
       if (request.direction != Direction::reverse) walk(edge.src, edge.dst);
       if (request.direction != Direction::forward) walk(edge.dst, edge.src);
     }
@@ -115,17 +134,23 @@ class Trial {
     if (!solver.nodes.contains(src)) return false;
     scope["src.n"] = {n_[src]};
     scope["dst.n"] = {n_[dst]};
-    for (std::size_t state = 0; state < model_.states.size(); ++state) scope["src." + model_.states[state].name] = solver.nodes[src][state];
+    for (std::size_t state = 0; state < model_.states.size(); ++state)
+      scope["src." + model_.states[state].name] = solver.nodes[src][state];
     bool changed = false;
     for (const ModelRule& rule : model_.rules) changed |= solver.apply(rule, scope, dst);
     return changed;
   }
 
-  void report(NodeId node, const std::vector<Value>& values, const Restrictions& restrictions, Answer& answer) const {
-    const auto as_real = [](Number number) { return std::visit([](auto value) { return static_cast<double>(value); }, number); };
+  void report(NodeId node, const std::vector<Value>& values, const Restrictions& restrictions,
+              Answer& answer) const {
+    const auto as_real = [](Number number) {
+      return std::visit([](auto value) { return static_cast<double>(value); }, number);
+    };
     if (restrictions.to && !holds(restrictions.to, node)) return;
     const double sign = model_.states[0].join == Join::min ? 1 : -1;
-    if (restrictions.limit && sign * as_real(values[0].number) > sign * as_real(*restrictions.limit)) return;
+    if (restrictions.limit &&
+        sign * as_real(values[0].number) > sign * as_real(*restrictions.limit))
+      return;
     answer.nodes.push_back(node);
     for (std::size_t state = 0; state < values.size(); ++state) {
       StateColumn& column = answer.states[state];
@@ -176,7 +201,8 @@ TEST_P(RandomRules, AgreeWithANaiveEvaluator) {
   // On a GPU most programs need a kernel of their own.
   const std::uint64_t count = GetParam() == "cpu" ? 300 : 12;
   std::uint64_t answered = 0;
-  for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) answered += run_trial(engine(), seed) ? 1 : 0;
+  for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed)
+    answered += run_trial(engine(), seed) ? 1 : 0;
   EXPECT_GT(answered, count / 2);
 }
 

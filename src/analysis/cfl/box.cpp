@@ -61,9 +61,9 @@ void merge_equal_futures(Box& box) {
     std::vector<Move> moves(own.begin(), own.end());
     const bool passes_on = moves.size() == 1 && is_glue(box, moves[0]);
     for (Move& move : moves) move.from = 0;
-    const u32 twin =
-        passes_on ? moves[0].to
-                  : first_with.try_emplace({box.carries[state], moves}, state).first->second;
+    const u32 twin = passes_on
+                         ? moves[0].to
+                         : first_with.try_emplace({box.carries[state], moves}, state).first->second;
     ties.insert(ties.end(), {{state, twin}, {twin, state}});
   }
   merge_cycles(box, ties);

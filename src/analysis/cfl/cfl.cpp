@@ -55,7 +55,8 @@ SetSolution solve(Invocation& call, const Graph& graph, const SetSystem& system)
   Device& device = call.use(call.engine().devices.choose({}, report));
   Lease lease = device.lease(call.control());
   lease.residency().make_room(graph, {.working_bytes = lease.budget()}, lease.budget());
-  SetSolution solution = lease.backend().solve_sets({system, lease.budget(), call.control()}, report.telemetry);
+  SetSolution solution =
+      lease.backend().solve_sets({system, lease.budget(), call.control()}, report.telemetry);
   ++report.batches;
   call.decisions().notes.push_back(fmt::format(
       "calls solved on {} in {} rounds and {}: {} sets of up to {} entries, {} callers, {} returns",
@@ -64,23 +65,28 @@ SetSolution solve(Invocation& call, const Graph& graph, const SetSystem& system)
   return solution;
 }
 
-SummaryGraph summarise(Invocation& call, const Queries& queries, const Walks& walks, const Means& means) {
+SummaryGraph summarise(Invocation& call, const Queries& queries, const Walks& walks,
+                       const Means& means) {
   std::vector<NodeId> seeds;
   for (std::size_t query = 0; query < queries.size(); ++query) {
     seeds.insert(seeds.end(), queries.seeds(query).begin(), queries.seeds(query).end());
   }
   Stopwatch w;
   const Unfolding cells = unfold(walks, seeds, means);
-  fmt::print(stderr,"unfold {:.1f} ", w.ms()); w={};
+  fmt::print(stderr, "unfold {:.1f} ", w.ms());
+  w = {};
   const Reduction reduction = reduce(cells, means.control);
-  fmt::print(stderr,"reduce {:.1f} ", w.ms()); w={};
-  call.decisions().notes.push_back(
-      fmt::format("the grammar has {} states and {} nested nonterminals, and unfolds to {} cells",
-                  walks.machine().states.size(), walks.machine().starts.size() - 1, cells.cell_count()));
+  fmt::print(stderr, "reduce {:.1f} ", w.ms());
+  w = {};
+  call.decisions().notes.push_back(fmt::format(
+      "the grammar has {} states and {} nested nonterminals, and unfolds to {} cells",
+      walks.machine().states.size(), walks.machine().starts.size() - 1, cells.cell_count()));
   const SetSolution returns = solve(call, queries.graph(), reduction.system);
-  fmt::print(stderr,"solve {:.1f} ", w.ms()); w={};
+  fmt::print(stderr, "solve {:.1f} ", w.ms());
+  w = {};
   SummaryGraph summary = summary_graph(walks.node_count(), cells, reduction, returns.sets, means);
-  fmt::print(stderr,"summary {:.1f}\n", w.ms()); w={};
+  fmt::print(stderr, "summary {:.1f}\n", w.ms());
+  w = {};
   call.decisions().notes.push_back(
       fmt::format("the queries are reach on a graph of {} nodes and {} edges that steps over calls",
                   summary.graph.node_count(), summary.graph.edge_count()));
@@ -129,14 +135,16 @@ void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const
   const Means means = host_means(call);
   Stopwatch w;
   const Walks walks(grammar, queries);
-  fmt::print(stderr,"walks {:.1f} ", w.ms()); w={};
+  fmt::print(stderr, "walks {:.1f} ", w.ms());
+  w = {};
   const SummaryGraph summary = summarise(call, queries, walks, means);
   const Request reach = request_on(summary, request, graph.node_count());
   Derivations derivations(walks, queries, means, sink);
   OwnNodes own_nodes(graph.node_count(), request.paths ? derivations : sink);
-  w={};
+  w = {};
   answer(call, Queries(summary.graph, reach), own_nodes);
-  fmt::print(stderr,"answer {:.1f}\n", w.ms()); w={};
+  fmt::print(stderr, "answer {:.1f}\n", w.ms());
+  w = {};
 }
 
 }  // namespace

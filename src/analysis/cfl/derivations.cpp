@@ -128,7 +128,8 @@ class Derivations::Search {
       if (item.arc == nullptr) continue;
       witness.nodes.push_back(items_[item.before].key.place.node);
       witness.edges.push_back(graph.input_row(item.arc->edge));
-      witness.labels.push_back(graph.edges.codes.empty() ? 0 : graph.edges.codes[item.arc->edge] / 2);
+      witness.labels.push_back(graph.edges.codes.empty() ? 0
+                                                         : graph.edges.codes[item.arc->edge] / 2);
     }
     std::ranges::reverse(witness.nodes);
     std::ranges::reverse(witness.edges);
@@ -168,10 +169,10 @@ void Derivations::rows(const Rows& rows) {
       const NodeId node = nodes[paths.size()];
       std::optional<Witness> witness = search_->witness(node, *graph.data());
       if (!witness) {
-        throw InputError(fmt::format("query {} reaches {} only by walks of more than {} edges, "
-                                     "which is the limit for a witness",
-                                     in_quotes(queries_.name(query_)), in_quotes(graph.id(node)),
-                                     max_cfl_witness_edges));
+        throw InputError(fmt::format(
+            "query {} reaches {} only by walks of more than {} edges, "
+            "which is the limit for a witness",
+            in_quotes(queries_.name(query_)), in_quotes(graph.id(node)), max_cfl_witness_edges));
       }
       held += paths.emplace_back(std::move(*witness)).nodes.size();
     }

@@ -23,7 +23,8 @@ class Normaliser {
     // Box 0 is listed under no word, so no call can find it.
     words_.push_back({2 * grammar_.start});
     std::vector<Box> boxes;
-    while (boxes.size() < words_.size()) boxes.push_back(build(words_[boxes.size()], boxes.empty()));
+    while (boxes.size() < words_.size())
+      boxes.push_back(build(words_[boxes.size()], boxes.empty()));
     return boxes;
   }
 

@@ -73,9 +73,11 @@ class Unfolder {
   /// Called for each thing that is added.
   void grow() {
     if (++additions_ % 4096 != 0) return;
-    means_.check(result_.bytes() + parked_ * 8 * sizeof(Meeting), "the grammar's states on this graph");
+    means_.check(result_.bytes() + parked_ * 8 * sizeof(Meeting),
+                 "the grammar's states on this graph");
     // Cells and copies are numbered in 32 bits.
-    if (additions_ > max_node_count) throw MemoryError("the grammar has too many states on this graph");
+    if (additions_ > max_node_count)
+      throw MemoryError("the grammar has too many states on this graph");
   }
 
   u32 add_cell(u32 state) {
@@ -100,7 +102,8 @@ class Unfolder {
     walks_.for_each_step(place, [&](Place next, const Arc*) {
       if (!walks_.is_dead_end(next)) copy(number, next);
     });
-    for (u32 at = 0; at < state.calls.size(); ++at) call(first_site_[place.state] + at, place, number);
+    for (u32 at = 0; at < state.calls.size(); ++at)
+      call(first_site_[place.state] + at, place, number);
     if (!state.final) return;
     if (state.box == 0) {
       result_.endings.push_back({number, place.node});
@@ -133,11 +136,11 @@ class Unfolder {
     const Machine::State& state = machine_.states[place.state];
     wanted_.clear();
     const auto offer = [&](u32 letter, u32 letter_index) {
-      for (const auto& [_, site] : std::ranges::equal_range(returns_[state.box], letter, {},
-                                                            &std::pair<u32, u32>::first)) {
+      for (const auto& [_, site] :
+           std::ranges::equal_range(returns_[state.box], letter, {}, &std::pair<u32, u32>::first)) {
         const Move& call = sites_[site].move;
-        const bool told = letter != no_letter && machine_.indexed[letter] &&
-                          machine_.states[call.to].carries;
+        const bool told =
+            letter != no_letter && machine_.indexed[letter] && machine_.states[call.to].carries;
         const bool known = state.carries || !machine_.states[call.from].carries;
         wanted_.emplace_back(site, known ? place.index : told ? letter_index : any_index);
       }

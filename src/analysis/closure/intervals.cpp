@@ -44,7 +44,8 @@ std::vector<u32> lay_out(const Dag& dag, std::span<const u32> weights) {
   const std::vector<NodeId> parents = cover(dag);
   // First the weight of each subtree; then the start of the part of it that is still free.
   std::vector<u32> places(std::size_t{dag.size()} + 1);
-  for (NodeId node = dag.size(); node-- > 0;) places[parents[node]] += places[node] += weights[node];
+  for (NodeId node = dag.size(); node-- > 0;)
+    places[parents[node]] += places[node] += weights[node];
   places.back() = 0;
   for (NodeId node = 0; node < dag.size(); ++node) {
     const u32 subtree = std::exchange(places[node], places[parents[node]]);

@@ -25,9 +25,12 @@ struct Keys : rules::Keys {
 /// A slot's words, each less its identity, so that an empty cell is all zeros whatever the joins.
 class Cells {
  public:
-  Cells(std::span<i64> words, const rules::Kernel& kernel) : words_(words.data()), joins_(kernel.joins) {}
+  Cells(std::span<i64> words, const rules::Kernel& kernel)
+      : words_(words.data()), joins_(kernel.joins) {}
 
-  i64 word(u64 slot, u32 state) const { return peek(words_[slot * joins_.size() + state]) ^ identity_of(joins_[state]); }
+  i64 word(u64 slot, u32 state) const {
+    return peek(words_[slot * joins_.size() + state]) ^ identity_of(joins_[state]);
+  }
 
   /// Whether this call changed it.
   bool join(u64 slot, u32 state, i64 offer, bool shared) const {
@@ -82,13 +85,18 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
     Interpreter& interpreter;
     typename Base::Program& keys;
 
-    Sender sender(Slot tail) const { return {search.cell_words_ == 0 ? peek(search.values_[tail]) : tail}; }
-    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const { return (search.run_->barred(row) & 1) == 0; }
+    Sender sender(Slot tail) const {
+      return {search.cell_words_ == 0 ? peek(search.values_[tail]) : tail};
+    }
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
+      return (search.run_->barred(row) & 1) == 0;
+    }
 
     void receive(Slot* heads, const Offer* offers, u32 count) const {
       for (u32 first = 0; first < count; first += Interpreter::block) {
         u32 size = std::min(count - first, Interpreter::block);
-        std::array<i64, Interpreter::block + 8> offered;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+        std::array<i64, Interpreter::block + 8>
+            offered;  // NOLINT(cppcoreguidelines-pro-type-member-init)
         search.interpret(interpreter, std::span(offers + first, size));
         if (search.cell_words_ == 0) {
           std::copy_n(interpreter.output(0), size, offered.data());
@@ -107,12 +115,14 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
     Base::start();
     for (auto& interpreter : interpreters_) interpreter.reset();
     const Job& job = run_->job;
-    for (u64 seed = job.seed_offsets[run_->first_query]; seed < job.seed_offsets[run_->first_query + 1]; ++seed) {
+    for (u64 seed = job.seed_offsets[run_->first_query];
+         seed < job.seed_offsets[run_->first_query + 1]; ++seed) {
       const i64* words = &job.rules.seed_words[seed * kernel().state_count()];
       for_each_bit(run_->graph.filter.index.start_states, [&](u32 start) {
         const Slot slot = run_->graph.slot_of(job.seeds[seed], start);
         if (cell_words_ == 0) values_[slot] = words[0];
-        for (u32 state = 0; state < cell_words_; ++state) cells().join(slot, state, words[state], false);
+        for (u32 state = 0; state < cell_words_; ++state)
+          cells().join(slot, state, words[state], false);
       });
     }
   }
@@ -122,7 +132,8 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
       interpreters_[worker] = std::make_unique<Interpreter>(kernel().code);
       const u64 first = u64{run_->first_query} * kernel().query_words;
       for (u32 word = 0; word < kernel().query_words; ++word) {
-        interpreters_[worker]->set_input(kernel().query_input(word), run_->job.rules.query_words[first + word]);
+        interpreters_[worker]->set_input(kernel().query_input(word),
+                                         run_->job.rules.query_words[first + word]);
       }
     }
     return *interpreters_[worker];
@@ -138,15 +149,20 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
     for (u32 state = 0; state < cell_words_; ++state) {
       load(state, [state, held = cells()](auto offer) { return held.word(offer.source, state); });
     }
-    if (!rules.in_table && rules.edge_words != 0) load(rules.edge_input(0), [&](auto offer) { return out.weights.integer(offer.arc); });
+    if (!rules.in_table && rules.edge_words != 0)
+      load(rules.edge_input(0), [&](auto offer) { return out.weights.integer(offer.arc); });
     for (u32 word = 0; rules.in_table && word < rules.edge_words; ++word) {
       load(rules.edge_input(word), [&](auto offer) {
-        return rules.table[rules::table_row(out.weights.integer(offer.arc), out.code(offer.arc), rules.two_way) * rules.edge_words + word];
+        return rules.table[rules::table_row(out.weights.integer(offer.arc), out.code(offer.arc),
+                                            rules.two_way) *
+                               rules.edge_words +
+                           word];
       });
     }
     interpreter.run(static_cast<u32>(offers.size()));
     i64 faults = 0;
-    for (const i64 fault : std::span(interpreter.output(rules.state_count() + 1), offers.size())) faults |= fault;
+    for (const i64 fault : std::span(interpreter.output(rules.state_count() + 1), offers.size()))
+      faults |= fault;
     if (faults != 0) std::atomic_ref(run_->job.rules.faults[run_->first_query]) = 1;
   }
 
@@ -187,7 +203,8 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
 
   void forget(std::span<const Slot> slots) override {
     Base::forget(slots);
-    for (const Slot slot : slots) std::ranges::fill(words_.subspan(u64{slot} * cell_words_, cell_words_), 0);
+    for (const Slot slot : slots)
+      std::ranges::fill(words_.subspan(u64{slot} * cell_words_, cell_words_), 0);
   }
 
   void forget_all() override {

@@ -117,7 +117,8 @@ class Solver {
       join(terms);
     }
     SetSolution solution{.rounds = round_, .peak_bytes = peak_bytes_};
-    for (const u32 set : system_.wanted) solution.sets.push_back(std::move(sets_[set].parts[whole]));
+    for (const u32 set : system_.wanted)
+      solution.sets.push_back(std::move(sets_[set].parts[whole]));
     return solution;
   }
 
@@ -127,7 +128,8 @@ class Solver {
     if (total <= job_.budget_bytes) return;
     // Three parts of a set and four of a join's terms, each with as much room again to grow.
     const u64 full_sets = 2 * (u64{3} * system_.set_count + 4 * system_.joins.size());
-    refuse_sets(job_, total, total + full_sets * (system_.column_count / Tile::columns + 1) * sizeof(Tile));
+    refuse_sets(job_, total,
+                total + full_sets * (system_.column_count / Tile::columns + 1) * sizeof(Tile));
   }
 
   void release(ColumnSet& set) {
@@ -191,7 +193,8 @@ class Solver {
       items.reserve(members.size());
       for (const u32 number : members) items.push_back({&sets_[number].parts[part]});
       const std::vector<u32> firsts = first_equals(items);
-      for (u32 at = 0; at < members.size(); ++at) sets_[members[at]].twins[part] = members[firsts[at]];
+      for (u32 at = 0; at < members.size(); ++at)
+        sets_[members[at]].twins[part] = members[firsts[at]];
     });
   }
 
@@ -261,7 +264,8 @@ class Solver {
     std::vector<TaggedSet> items;
     items.reserve(terms.size());
     for (const Term& term : terms) {
-      items.push_back({&term.columns, u64{system_.joins[term.join].family} * part_count + term.part});
+      items.push_back(
+          {&term.columns, u64{system_.joins[term.join].family} * part_count + term.part});
     }
     const std::vector<u32> firsts = first_equals(items);
     in_parallel(terms.size(), terms.size(), [&](u64 at, Accumulator& accumulator) {
@@ -293,7 +297,8 @@ class Solver {
   /// A deep nesting makes very many rounds of a few sets, which must not wait for threads.
   template <class Body>
   void in_parallel(u64 count, u64 work, Body body) {
-    const auto threads = static_cast<unsigned>(std::min({accumulators_.size(), count, work / 256 + 1}));
+    const auto threads =
+        static_cast<unsigned>(std::min({accumulators_.size(), count, work / 256 + 1}));
     std::atomic<u64> next{0};
     parallel_for(threads, 1, threads, [&](u64 thread, u64) {
       for (u64 at = 0; (at = next++) < count;) body(at, accumulators_[thread]);

@@ -145,12 +145,14 @@ std::vector<ColumnSet> fetch(const runtime::Gpu& gpu, const sets::Parameters& p,
                              Telemetry& telemetry) {
   const auto words = Array<sets::Word>::uninitialised(outcome.harvest_end - outcome.harvest_begin);
   if (!words.empty()) {
-    gpu.download(std::as_writable_bytes(std::span(words)), p.arena + outcome.harvest_begin, telemetry);
+    gpu.download(std::as_writable_bytes(std::span(words)), p.arena + outcome.harvest_begin,
+                 telemetry);
   }
   std::vector<ColumnSet> result(rows.size());
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (rows[at].count == 0) continue;
-    for (const auto [index, bits] : words.subspan(rows[at].first - outcome.harvest_begin, rows[at].count)) {
+    for (const auto [index, bits] :
+         words.subspan(rows[at].first - outcome.harvest_begin, rows[at].count)) {
       result[at].append(index / 2, u64{bits} << index % 2 * 32);
     }
   }
@@ -177,11 +179,15 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
   const u64 most = std::min({budget - fixed_bytes, full_arena_bytes(p), most_arena_bytes});
 
   const Pipeline& pipeline = kernels_.sets(shared, telemetry);
-  const std::array stages = {Stage{pipeline.kernel("solve"), {blocks}, {sets::block_threads},
-                                   shared ? static_cast<unsigned>(block_bytes) : 0, true}};
+  const std::array stages = {Stage{pipeline.kernel("solve"),
+                                   {blocks},
+                                   {sets::block_threads},
+                                   shared ? static_cast<unsigned>(block_bytes) : 0,
+                                   true}};
   const std::array outputs = {KernelOutput{output_bytes}};
   p.cancelled = cancelled_.data<u32>();
-  for (u64 arena = std::min(first_arena_bytes, most);; arena = std::min(arena * arena_growth, most)) {
+  for (u64 arena = std::min(first_arena_bytes, most);;
+       arena = std::min(arena * arena_growth, most)) {
     const runtime::Buffer memory = gpu_->device_memory().allocate(packing.bytes() + arena);
     packing.upload(*gpu_, memory, telemetry);
     p.arena_words = arena / sizeof(sets::Word);
@@ -194,12 +200,13 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
     const sets::Outcome outcome = view_as<sets::Outcome>(output)[0];
     if (outcome.stop == sets::cancelled) throw Interrupted("interrupted");
     if (outcome.stop == sets::running) {
-      fmt::print(stderr, "[arena {} MB] ", outcome.harvest_end>>17);
+      fmt::print(stderr, "[arena {} MB] ", outcome.harvest_end >> 17);
       const auto rows = view_as<sets::Row>(output.subspan(sizeof outcome));
       return {fetch(*gpu_, p, outcome, rows, telemetry), outcome.rounds, memory.size()};
     }
     if (arena == most) {
-      refuse_sets(job, fixed_bytes + outcome.harvest_end * sizeof(sets::Word), fixed_bytes + full_arena_bytes(p));
+      refuse_sets(job, fixed_bytes + outcome.harvest_end * sizeof(sets::Word),
+                  fixed_bytes + full_arena_bytes(p));
     }
   }
 }

@@ -6,8 +6,6 @@
 
 namespace kleene {
 
-std::string emit_kernel(const Graph& graph, const Request& request, KernelForm form) {
-  return "";
-}
+std::string emit_kernel(const Graph& graph, const Request& request, KernelForm form) { return ""; }
 
 }  // namespace kleene

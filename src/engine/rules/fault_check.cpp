@@ -25,12 +25,13 @@ class FixedPoint {
       : kernel_(*queries.kernel()), node_count_(queries.graph().node_count()) {
     const Request& whole = queries.request();
     const Query* own = queries.explicit_query(query);
-    Request alone{.queries = {own != nullptr ? *own : Query{queries.name(query), {whole.sources[query]}}},
-                  .restrictions = whole.restrictions,
-                  .direction = whole.direction,
-                  .rules = whole.rules,
-                  .params = whole.params,
-                  .max_rounds = whole.max_rounds};
+    Request alone{
+        .queries = {own != nullptr ? *own : Query{queries.name(query), {whole.sources[query]}}},
+        .restrictions = whole.restrictions,
+        .direction = whole.direction,
+        .rules = whole.rules,
+        .params = whole.params,
+        .max_rounds = whole.max_rounds};
     alone.restrictions.limit = alone.queries[0].restrictions.limit = std::nullopt;
     Collector collector;
     search(call, Queries(queries.graph(), alone, queries.rules()), Harvest::state_rows, collector);
@@ -39,7 +40,8 @@ class FixedPoint {
     words_ = std::move(answer.integers);
     for (const double value : answer.reals) words_.push_back(key_of_real(value));
     for (i64& word : words_) word ^= kernel_.inverted;
-    rows_.assign(node_count_ * queries.traversals()[queries.traversal_of(query)].state_count(), no_node);
+    rows_.assign(node_count_ * queries.traversals()[queries.traversal_of(query)].state_count(),
+                 no_node);
     for (u32 row = 0; row < answer.nodes.size(); ++row) rows_[answer.nodes[row]] = row;
   }
 
@@ -49,7 +51,9 @@ class FixedPoint {
     return row == no_node ? nullptr : &words_[u64{row} * kernel_.state_count()];
   }
 
-  i64 key(u32 state, NodeId node) const { return words(state, node) != nullptr ? *words(state, node) : rules::no_key; }
+  i64 key(u32 state, NodeId node) const {
+    return words(state, node) != nullptr ? *words(state, node) : rules::no_key;
+  }
 
  private:
   const rules::Kernel& kernel_;
@@ -66,7 +70,8 @@ class FaultCheck {
         binding_(queries.rules()->binding),
         traversal_(queries.traversals()[queries.traversal_of(query)]),
         values_(call, queries, query),
-        tables_(build_filter(queries, traversal_, {&query, 1}, {.key = {.codes = traversal_.codes}}, false)),
+        tables_(build_filter(queries, traversal_, {&query, 1}, {.key = {.codes = traversal_.codes}},
+                             false)),
         finder_(binding_, binding_.program.rules) {
     load_params(queries, query, finder_.scanner());
     horizon_ = limit_key(queries, query) + 1;
@@ -80,10 +85,12 @@ class FaultCheck {
   void run(const Control* control) {
     constexpr std::array walks{rules::Walk::forward, rules::Walk::backward, rules::Walk::both};
     const rules::Walk walk = walks.at(static_cast<std::size_t>(traversal_.direction));
-    rules::for_each_block(binding_.graph(), 0, binding_.graph().node_count, walk, [&](const rules::Places& places, bool backward) {
-      throw_if_cancelled(control);
-      for (u32 state = 0; state < traversal_.state_count(); ++state) check(places, backward, state);
-    });
+    rules::for_each_block(binding_.graph(), 0, binding_.graph().node_count, walk,
+                          [&](const rules::Places& places, bool backward) {
+                            throw_if_cancelled(control);
+                            for (u32 state = 0; state < traversal_.state_count(); ++state)
+                              check(places, backward, state);
+                          });
   }
 
  private:
@@ -98,15 +105,21 @@ class FaultCheck {
     scanner.run(places);
     const auto& codes = binding_.graph().edges.codes;
     for (u32 at = 0; at < places.count; ++at) {
-      const u32 code = traversal_.codes ? arc_code(codes.empty() ? 0 : codes[places.first_edge + at] / 2, backward) : 0;
-      if (!finder_.has_fault(at) || !counts(state, places.tails[at], places.heads[at], code)) continue;
+      const u32 code =
+          traversal_.codes
+              ? arc_code(codes.empty() ? 0 : codes[places.first_edge + at] / 2, backward)
+              : 0;
+      if (!finder_.has_fault(at) || !counts(state, places.tails[at], places.heads[at], code))
+        continue;
       const Graph& graph = queries_.graph();
-      finder_.report(at, fmt::format("from node {} to {} in {}", in_quotes(graph.id(places.tails[at])),
-                                     in_quotes(graph.id(places.heads[at])), queries_.title(query_)));
+      finder_.report(at,
+                     fmt::format("from node {} to {} in {}", in_quotes(graph.id(places.tails[at])),
+                                 in_quotes(graph.id(places.heads[at])), queries_.title(query_)));
     }
   }
 
-  /// In priority order a search may skip any arc that cannot change its answer, so none of those counts.
+  /// In priority order a search may skip any arc that cannot change its answer, so none of those
+  /// counts.
   bool counts(u32 state, NodeId tail, NodeId head, u32 code) const {
     const Filter filter = tables_.filter();
     if (values_.words(state, tail) == nullptr || !filter.admits(0, tail, head, code)) return false;

@@ -5,11 +5,16 @@
 namespace kleene {
 
 StateSink::StateSink(const rules::Compiled& compiled, Sink& next)
-    : compiled_(compiled), program_(compiled.binding.program), next_(next), columns_(program_.states.size()), views_(columns_.size()) {}
+    : compiled_(compiled),
+      program_(compiled.binding.program),
+      next_(next),
+      columns_(program_.states.size()),
+      views_(columns_.size()) {}
 
 void StateSink::rows(const Rows& rows) {
   const bool cells = !compiled_.built_in && !compiled_.hoisted.kernel.keyed;
-  for (std::size_t state = 0; state < views_.size(); ++state) views_[state] = cells ? state_in_cells(state, rows) : lone_state(rows);
+  for (std::size_t state = 0; state < views_.size(); ++state)
+    views_[state] = cells ? state_in_cells(state, rows) : lone_state(rows);
   next_.rows({.query = rows.query, .nodes = rows.nodes, .states = views_});
 }
 
@@ -20,7 +25,8 @@ StateRows StateSink::lone_state(const Rows& rows) {
     column.integers.resize(rows.nodes.size(), compiled_.built_in->constant);
     return {column.integers, {}, column.marks};
   }
-  if (program_.states[0].type != ValueType::real || rows.integers.empty()) return {rows.integers, rows.reals, column.marks};
+  if (program_.states[0].type != ValueType::real || rows.integers.empty())
+    return {rows.integers, rows.reals, column.marks};
   column.reals.assign(rows.integers.begin(), rows.integers.end());
   return {{}, column.reals, column.marks};
 }
@@ -50,7 +56,9 @@ StateRows StateSink::state_in_cells(std::size_t state, const Rows& rows) {
 
 void StateSink::summaries(std::size_t first_query, std::span<const Summary> summaries) {
   std::vector<Summary> typed(summaries.begin(), summaries.end());
-  const auto as_real = [](Number number) { return std::visit([](auto value) { return static_cast<double>(value); }, number); };
+  const auto as_real = [](Number number) {
+    return std::visit([](auto value) { return static_cast<double>(value); }, number);
+  };
   for (Summary& summary : typed) {
     if (!program_.is_scalar()) {
       summary = {.reached = summary.reached};

@@ -64,7 +64,9 @@ struct Range {
   bool is_point() const { return low == high; }
   Exact magnitude() const { return std::max(-low, high); }
   Range operator-() const { return {-high, -low}; }
-  Range operator|(Range other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+  Range operator|(Range other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
   bool operator==(const Range&) const = default;
 };
 

@@ -49,10 +49,12 @@ class Checker {
   TermId condition(TermId id) {
     const Term& term = parsed_[id];
     if (term.op == logical_and || term.op == logical_or) {
-      return add_term(term.op, boolean, term.offset, {condition(term.operand[0]), condition(term.operand[1])});
+      return add_term(term.op, boolean, term.offset,
+                      {condition(term.operand[0]), condition(term.operand[1])});
     }
     const TermId test = as(typed(id), boolean);
-    return (out_[test].needs & needs_state) != 0 ? add_term(may_hold, boolean, term.offset, {test}) : test;
+    return (out_[test].needs & needs_state) != 0 ? add_term(may_hold, boolean, term.offset, {test})
+                                                 : test;
   }
 
   TermId typed(TermId id) {
@@ -99,7 +101,8 @@ class Checker {
         return add_term(choice, type, term.offset, {as(a, boolean), as(b, type), as(c, type)});
       }
       case convert:
-        if (term.type != integer || out_[a].type == text || out_[a].type == integer) return as(a, term.type);
+        if (term.type != integer || out_[a].type == text || out_[a].type == integer)
+          return as(a, term.type);
         return add_term(convert, integer, term.offset, {a});
       case is_top:
         return uniform(out_[a].type, boolean);
@@ -126,18 +129,21 @@ class Checker {
     if (out_[labels].op != column || !columns_.used()[out_[labels].word].is_label) return;
     const Term& term = out_[label];
     if (term.op != literal || term.type != text || columns_.graph().labels.find(term.text)) return;
-    fail(term.offset, fmt::format("unknown label {}: `kleene info` lists the graph's", in_quotes(term.text)));
+    fail(term.offset,
+         fmt::format("unknown label {}: `kleene info` lists the graph's", in_quotes(term.text)));
   }
 
   TermId as(TermId id, ValueType type) {
     Term& term = out_.terms[id];
     if (term.op == top) term.type = type;
     if (term.type == type) return id;
-    if (term.type == integer && (type == real || type == bits)) return add_term(convert, type, term.offset, {id});
+    if (term.type == integer && (type == real || type == bits))
+      return add_term(convert, type, term.offset, {id});
     if (term.type == text && term.op == column) {
       const auto found = columns_.use_as(static_cast<u32>(term.word), type);
       if (const auto* other = std::get_if<std::string>(&found)) {
-        fail(term.offset, fmt::format("expected {}, but this column holds {}: correct that cell, or compare with text in quotes",
+        fail(term.offset, fmt::format("expected {}, but this column holds {}: correct that cell, "
+                                      "or compare with text in quotes",
                                       spelling(type), in_quotes(*other)));
       }
       term.word = std::get<u32>(found);
@@ -162,8 +168,9 @@ class Checker {
       fail(term.offset, fmt::format("say whose state this is: src.{}", term.text));
     }
     if (!found) {
-      fail(term.offset, fmt::format("unknown name {0}: declare `param {1}: f64`, or write {2}.{1} for a column",
-                                    in_quotes(term.text), term.text, in_seed_ ? "node" : "edge"));
+      fail(term.offset,
+           fmt::format("unknown name {0}: declare `param {1}: f64`, or write {2}.{1} for a column",
+                       in_quotes(term.text), term.text, in_seed_ ? "node" : "edge"));
     }
     term.word = *found;
     term.type = out_.params[*found].type;
@@ -172,13 +179,15 @@ class Checker {
 
   void resolve_member(Term& term) {
     if (in_seed_ != (term.scope == Scope::node)) {
-      fail(term.offset, in_seed_ ? "a seed has no edge: it can read params, and columns as node.NAME"
-                                 : "a rule has two nodes: write src or dst");
+      fail(term.offset, in_seed_
+                            ? "a seed has no edge: it can read params, and columns as node.NAME"
+                            : "a rule has two nodes: write src or dst");
     }
     const bool on_nodes = term.scope != Scope::edge;
     if (const auto found = find_named(out_.states, term.text); found && on_nodes && !in_seed_) {
       if (term.scope == Scope::dst) {
-        fail(term.offset, "a rule reads states at src only: the join already takes in what dst holds");
+        fail(term.offset,
+             "a rule reads states at src only: the join already takes in what dst holds");
       }
       term.op = state;
       term.word = *found;
@@ -188,9 +197,12 @@ class Checker {
     }
     const auto found = columns_.use(term.scope, term.text);
     if (!found) {
-      fail(term.offset, fmt::format("unknown {} {}: {}", on_nodes ? "state or node column" : "edge column", in_quotes(term.text),
-                                    on_nodes ? fmt::format("the states are {}, and --nodes gives {}", list_names(out_.states), columns_.names(term.scope))
-                                             : "the graph has " + columns_.names(term.scope)));
+      fail(term.offset,
+           fmt::format("unknown {} {}: {}", on_nodes ? "state or node column" : "edge column",
+                       in_quotes(term.text),
+                       on_nodes ? fmt::format("the states are {}, and --nodes gives {}",
+                                              list_names(out_.states), columns_.names(term.scope))
+                                : "the graph has " + columns_.names(term.scope)));
     }
     term.word = *found;
     term.type = columns_.used()[*found].type;
@@ -211,7 +223,9 @@ class Checker {
     return static_cast<TermId>(out_.terms.size() - 1);
   }
 
-  [[noreturn]] void fail(u32 offset, std::string_view message) const { out_.source.fail(offset, message); }
+  [[noreturn]] void fail(u32 offset, std::string_view message) const {
+    out_.source.fail(offset, message);
+  }
 
   const Program& parsed_;
   Columns& columns_;

@@ -46,7 +46,8 @@ void set_numbers(ColumnUse& column, std::span<const Cell> cells) {
 void ColumnUse::load(const Places& places, i64* values) const {
   if (std::holds_alternative<std::monostate>(cells)) std::fill_n(values, places.count, 1);
   visit_weights(cells, [&](const auto& all) {
-    gather(all.data(), scope, places, values, [](auto cell) { return is_empty(cell) ? 0 : word_in(cell); });
+    gather(all.data(), scope, places, values,
+           [](auto cell) { return is_empty(cell) ? 0 : word_in(cell); });
   });
   if (words.empty()) return;
   for (u32 at = 0; at < places.count; ++at) values[at] = words[values[at]];
@@ -55,14 +56,17 @@ void ColumnUse::load(const Places& places, i64* values) const {
 void ColumnUse::load_emptiness(const Places& places, i64* empty) const {
   const i64 code = empty_code ? i64{*empty_code} : missing_integer;
   visit_weights(cells, [&](const auto& all) {
-    gather(all.data(), scope, places, empty,
-           [&](auto cell) -> i64 { return words.empty() ? is_empty(cell) : word_in(cell) == code; });
+    gather(all.data(), scope, places, empty, [&](auto cell) -> i64 {
+      return words.empty() ? is_empty(cell) : word_in(cell) == code;
+    });
   });
 }
 
-Columns::Columns(const GraphData& graph, std::span<const Column> nodes) : graph_(graph), nodes_(nodes) {
+Columns::Columns(const GraphData& graph, std::span<const Column> nodes)
+    : graph_(graph), nodes_(nodes) {
   for (const Column& column : nodes) {
-    const std::size_t size = std::visit([](const auto& values) { return values.size(); }, column.values);
+    const std::size_t size =
+        std::visit([](const auto& values) { return values.size(); }, column.values);
     if (size == graph.node_count) continue;
     throw InputError(fmt::format("the node column {} has {} values, but the graph has {} nodes",
                                  in_quotes(column.name), size, graph.node_count));
@@ -95,7 +99,8 @@ std::variant<u32, std::string> Columns::use_as(u32 column, ValueType type) {
     const std::string_view text = texts_[word];
     // Spreadsheets write TRUE and FALSE.
     const bool truth = same_name(text, "true", true) || same_name(text, "false", true);
-    const auto literal = truth ? Literal{ValueType::boolean, text.size() == 4 ? 1 : 0} : parse_literal(text);
+    const auto literal =
+        truth ? Literal{ValueType::boolean, text.size() == 4 ? 1 : 0} : parse_literal(text);
     const auto value = literal ? literal_as(*literal, type) : std::nullopt;
     if (!value && !text.empty()) return std::string(text);
     word = value.value_or(0);
@@ -130,12 +135,14 @@ std::optional<ColumnUse> Columns::edge_column(std::string_view name, bool any_ca
   column.type = ValueType::text;
   column.cells = graph_.edges.codes;
   column.is_label = true;
-  for (u32 code = 0; code < 2 * graph_.labels.size(); ++code) add_text(column, graph_.labels[code / 2]);
+  for (u32 code = 0; code < 2 * graph_.labels.size(); ++code)
+    add_text(column, graph_.labels[code / 2]);
   return column;
 }
 
 std::optional<ColumnUse> Columns::node_column(std::string_view name, bool any_case) {
-  const auto found = std::ranges::find_if(nodes_, [&](const Column& column) { return same_name(column.name, name, any_case); });
+  const auto found = std::ranges::find_if(
+      nodes_, [&](const Column& column) { return same_name(column.name, name, any_case); });
   if (found == nodes_.end()) return std::nullopt;
   ColumnUse column{};
   if (const auto* texts = std::get_if<std::vector<std::string>>(&found->values)) {

@@ -32,7 +32,9 @@ struct ColumnUse {
   std::vector<i64> words{};
   std::optional<u32> empty_code{};
 
-  bool may_be_empty() const { return !is_weight && (!words.empty() ? empty_code.has_value() : !is_label); }
+  bool may_be_empty() const {
+    return !is_weight && (!words.empty() ? empty_code.has_value() : !is_label);
+  }
   /// An empty cell loads as 0.
   void load(const Places& places, i64* values) const;
   void load_emptiness(const Places& places, i64* empty) const;

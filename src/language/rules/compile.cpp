@@ -29,12 +29,14 @@ struct Cache {
   std::list<Entry> entries;
 };
 
-std::shared_ptr<const Compiled> run_stages(const RulesData& rules, const GraphData& graph, Setting setting, unsigned threads) {
+std::shared_ptr<const Compiled> run_stages(const RulesData& rules, const GraphData& graph,
+                                           Setting setting, unsigned threads) {
   u64 query_params = 0;
   for (std::size_t param = 0; param < setting.params.size(); ++param) {
     query_params |= u64{setting.params[param].low != setting.params[param].high} << param;
   }
-  auto compiled = std::make_shared<Compiled>(Compiled{{std::move(setting), Columns(graph, rules.nodes), {}, threads}});
+  auto compiled = std::make_shared<Compiled>(
+      Compiled{{std::move(setting), Columns(graph, rules.nodes), {}, threads}});
   Binding& binding = compiled->binding;
   binding.program = check(rules.parsed->program, binding.columns, query_params);
   const Facts facts = find_ranges(binding);
@@ -47,21 +49,24 @@ std::shared_ptr<const Compiled> run_stages(const RulesData& rules, const GraphDa
   kernel.step = priority_step(binding, facts);
   kernel.cuda = generate_cuda(kernel);
   CodeBuilder code;
-  compiled->seed_code = code.finish(Lowering(binding, code, &facts).transfer(binding.program.seeds).outputs());
+  compiled->seed_code =
+      code.finish(Lowering(binding, code, &facts).transfer(binding.program.seeds).outputs());
   compiled->divergence_tests = divergence_tests(binding, facts);
   return compiled;
 }
 
 bool tells_the_ends_apart(const Program& parsed) {
   return std::ranges::any_of(parsed.terms, [&](const Term& term) {
-    const bool at_an_end = term.op == Operator::column && (term.scope == Scope::src || term.scope == Scope::dst);
+    const bool at_an_end =
+        term.op == Operator::column && (term.scope == Scope::src || term.scope == Scope::dst);
     return at_an_end && !find_named(parsed.states, term.text);
   });
 }
 
 }  // namespace
 
-std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& graph, Setting setting, unsigned threads) {
+std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& graph, Setting setting,
+                                        unsigned threads) {
   if (!tells_the_ends_apart(rules.data()->parsed->program)) setting.walk = Walk::forward;
   auto& cache = graph.derived.get<Cache>();
   const std::lock_guard lock(cache.mutex);
@@ -74,7 +79,8 @@ std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& gra
   } else {
     entries.remove_if([](const Cache::Entry& entry) { return entry.rules.expired(); });
     if (entries.size() == Cache::capacity) entries.pop_back();
-    entries.push_front({rules.data(), run_stages(*rules.data(), graph, std::move(setting), threads)});
+    entries.push_front(
+        {rules.data(), run_stages(*rules.data(), graph, std::move(setting), threads)});
   }
   return entries.front().compiled;
 }

@@ -36,8 +36,10 @@ struct Compiled {
   std::vector<BuiltIn> divergence_tests{};
 };
 
-/// The graph keeps its last few results, so that a repeated request finds its derived graph resident.
-std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& graph, Setting setting, unsigned threads);
+/// The graph keeps its last few results, so that a repeated request finds its derived graph
+/// resident.
+std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& graph, Setting setting,
+                                        unsigned threads);
 
 }  // namespace rules
 }  // namespace kleene

@@ -25,11 +25,13 @@ Array<const EdgeIndex> kept_offsets(const Binding& binding, const Code& keep) {
   std::ranges::fill(offsets, 0);
   parallel_for(graph.node_count, nodes_per_scan, binding.threads, [&](u64 begin, u64 end) {
     Scanner scanner(binding, keep);
-    for_each_block(graph, begin, end, binding.setting.walk, [&](const Places& places, bool backward) {
-      scanner.run(places);
-      const NodeId* rows = backward ? places.heads : places.tails;
-      for (u32 at = 0; at < places.count; ++at) offsets[rows[at] + 1] += scanner.output(0)[at];
-    });
+    for_each_block(graph, begin, end, binding.setting.walk,
+                   [&](const Places& places, bool backward) {
+                     scanner.run(places);
+                     const NodeId* rows = backward ? places.heads : places.tails;
+                     for (u32 at = 0; at < places.count; ++at)
+                       offsets[rows[at] + 1] += scanner.output(0)[at];
+                   });
   });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   return offsets;
@@ -49,22 +51,25 @@ class Filler {
     const u64 count = arcs.offsets.back();
     if (drops) arcs.neighbours = neighbours_ = Array<NodeId>::uninitialised(count);
     if (drops && !stored_.codes.empty()) arcs.codes = codes_ = Array<u32>::uninitialised(count);
-    if (words_ != 0) arcs.weights = Array<const Weight>(weights_ = Array<Weight>::uninitialised(count));
+    if (words_ != 0)
+      arcs.weights = Array<const Weight>(weights_ = Array<Weight>::uninitialised(count));
     if (in_table) table_ = Array<i64>::uninitialised(count * row_words_);
   }
 
   Array<const i64> fill() const {
-    parallel_for(binding_.graph().node_count, nodes_per_scan, binding_.threads, [&](u64 begin, u64 end) {
-      Scanner scanner(binding_, code_);
-      u64 first = 0;
-      u64 next = arcs_.offsets[begin];
-      for_each_block(binding_.graph(), begin, end, binding_.setting.walk, [&](const Places& places, bool backward) {
-        const bool again = backward && row_words_ != words_;
-        if (!again) first = next;
-        scanner.run(places);
-        next = store(scanner, places, first, again ? words_ : 0);
-      });
-    });
+    parallel_for(binding_.graph().node_count, nodes_per_scan, binding_.threads,
+                 [&](u64 begin, u64 end) {
+                   Scanner scanner(binding_, code_);
+                   u64 first = 0;
+                   u64 next = arcs_.offsets[begin];
+                   for_each_block(binding_.graph(), begin, end, binding_.setting.walk,
+                                  [&](const Places& places, bool backward) {
+                                    const bool again = backward && row_words_ != words_;
+                                    if (!again) first = next;
+                                    scanner.run(places);
+                                    next = store(scanner, places, first, again ? words_ : 0);
+                                  });
+                 });
     return table_;
   }
 
@@ -77,7 +82,8 @@ class Filler {
       for (u64 word = 0; !table_.empty() && word < words_; ++word) {
         table_[arc * row_words_ + first_word + word] = scanner.output(1 + word)[at];
       }
-      if (words_ != 0) weights_[arc] = weight_of(table_.empty() ? scanner.output(1)[at] : static_cast<i64>(arc));
+      if (words_ != 0)
+        weights_[arc] = weight_of(table_.empty() ? scanner.output(1)[at] : static_cast<i64>(arc));
       ++arc;
     }
     return arc;
@@ -122,7 +128,8 @@ DerivedGraph derive_graph(const Binding& binding, CodeBuilder& code, const Deriv
   DerivedGraph derived{graph};
   std::visit(
       [&]<class Type>(const Type&) {
-        using Weight = typename std::conditional_t<std::is_same_v<Type, std::monostate>, Array<const u8>, Type>::value_type;
+        using Weight = typename std::conditional_t<std::is_same_v<Type, std::monostate>,
+                                                   Array<const u8>, Type>::value_type;
         derived.table = Filler<Weight>(binding, all, drops, in_table, graph->edges).fill();
       },
       in_table ? narrowest_weights(0, static_cast<i64>(stored.edge_count())) : word_type);

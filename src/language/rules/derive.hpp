@@ -12,7 +12,8 @@ namespace kleene::rules {
 
 struct Derivation {
   Ref keep = CodeBuilder::yes;
-  /// Of each edge. One word is the weight itself, unless it depends on which way the edge is walked.
+  /// Of each edge. One word is the weight itself, unless it depends on which way the edge is
+  /// walked.
   std::vector<Ref> words{};
   /// An empty array of a type that holds that one word.
   Weights type{};

@@ -29,13 +29,16 @@ Code FaultFinder::lower() const {
   for (const Rule& rule : rules_) {
     add_term(add_term, rule.value);
     for (const TermId condition : rule.conditions) add_term(add_term, condition);
-    outputs.insert(outputs.end(), {lowering.transfer({&rule, 1}).fault, lowering.guard(rule).fault});
+    outputs.insert(outputs.end(),
+                   {lowering.transfer({&rule, 1}).fault, lowering.guard(rule).fault});
   }
   return code.finish(outputs);
 }
 
 i64 FaultFinder::value(TermId id, u32 item) const { return scanner_.output(term_output(id))[item]; }
-bool FaultFinder::faults(TermId id, u32 item) const { return scanner_.output(term_output(id) + 1)[item] != 0; }
+bool FaultFinder::faults(TermId id, u32 item) const {
+  return scanner_.output(term_output(id) + 1)[item] != 0;
+}
 
 TermId FaultFinder::culprit(TermId id, u32 item) const {
   const Term& term = binding_.program[id];
@@ -50,25 +53,35 @@ TermId FaultFinder::culprit(TermId id, u32 item) const {
 
 std::string_view FaultFinder::cause(TermId id, u32 item) const {
   const Term& term = binding_.program[id];
-  const auto operand = [&](u32 k) { return exact_value(value(term.operand[k], item), binding_.program[term.operand[k]].type); };
-  if (!faults(id, item)) return "overflow {}: an i64 state lies strictly between -2^63 and 2^63 - 1";
+  const auto operand = [&](u32 k) {
+    return exact_value(value(term.operand[k], item), binding_.program[term.operand[k]].type);
+  };
+  if (!faults(id, item))
+    return "overflow {}: an i64 state lies strictly between -2^63 and 2^63 - 1";
   if (term.op == Operator::column) return "empty cell {}: fill it, or guard the rule with has(...)";
-  if (term.op == Operator::shift_left || term.op == Operator::shift_right) return "bad shift {}: shift by 0 to 63";
+  if (term.op == Operator::shift_left || term.op == Operator::shift_right)
+    return "bad shift {}: shift by 0 to 63";
   if ((term.op == Operator::divide || term.op == Operator::remainder) && operand(1) == 0) {
     return "division by zero {}: guard the rule with `if ... != 0`";
   }
-  if (term.type != ValueType::real) return "overflow {}: the result does not fit i64, so bound it or use f64";
-  if (is_nan(value(id, item))) return "no such number {}: inf - inf, inf * 0 and inf / inf have no value";
+  if (term.type != ValueType::real)
+    return "overflow {}: the result does not fit i64, so bound it or use f64";
+  if (is_nan(value(id, item)))
+    return "no such number {}: inf - inf, inf * 0 and inf / inf have no value";
   return "overflow {}: the result does not fit f64";
 }
 
 void FaultFinder::report(u32 item, std::string_view where) const {
   const Program& program = binding_.program;
   std::size_t number = 0;
-  const auto output = [&](std::size_t part) { return scanner_.output(term_output(program.terms.size() + number) + part)[item] != 0; };
+  const auto output = [&](std::size_t part) {
+    return scanner_.output(term_output(program.terms.size() + number) + part)[item] != 0;
+  };
   while (!output(0)) ++number;
   const Rule& rule = rules_[number];
-  const TermId root = output(1) ? *std::ranges::find_if(rule.conditions, [&](TermId id) { return faults(id, item); }) : rule.value;
+  const TermId root = output(1) ? *std::ranges::find_if(rule.conditions,
+                                                        [&](TermId id) { return faults(id, item); })
+                                : rule.value;
   const TermId id = culprit(root, item);
   program.source.fail(program[id].offset, fmt::format(fmt::runtime(cause(id, item)), where));
 }

@@ -20,10 +20,13 @@ std::string name_of(const Kernel& kernel, Ref ref) {
   const Step& step = kernel.code.steps[ref];
   if (step.op < Op::constant) return fmt::format("v{}", ref);
   if (step.op == Op::constant) {
-    return magnitude(step.word) < 1 << 20 ? std::to_string(step.word) : fmt::format("i64({:#x}UL)", static_cast<u64>(step.word));
+    return magnitude(step.word) < 1 << 20
+               ? std::to_string(step.word)
+               : fmt::format("i64({:#x}UL)", static_cast<u64>(step.word));
   }
   if (step.word < kernel.edge_input(0)) return fmt::format("src[{}]", step.word);
-  if (step.word < kernel.query_input(0)) return fmt::format("edge[{}]", step.word - kernel.edge_input(0));
+  if (step.word < kernel.query_input(0))
+    return fmt::format("edge[{}]", step.word - kernel.edge_input(0));
   return fmt::format("query[{}]", step.word - kernel.query_input(0));
 }
 
@@ -32,8 +35,10 @@ std::string body_of(const Kernel& kernel) {
   for (Ref ref = 0; ref < kernel.code.steps.size(); ++ref) {
     const Step& step = kernel.code.steps[ref];
     std::string operands;
-    for (const Ref operand : step.operands()) operands += (operands.empty() ? "" : ", ") + name_of(kernel, operand);
-    if (step.op < Op::constant) body += fmt::format("    const i64 v{} = op::{}({});\n", ref, spelling(step.op), operands);
+    for (const Ref operand : step.operands())
+      operands += (operands.empty() ? "" : ", ") + name_of(kernel, operand);
+    if (step.op < Op::constant)
+      body += fmt::format("    const i64 v{} = op::{}({});\n", ref, spelling(step.op), operands);
   }
   for (std::size_t at = 0; at < kernel.code.outputs.size(); ++at) {
     body += fmt::format("    out[{}] = {};\n", at, name_of(kernel, kernel.code.outputs[at]));
@@ -48,7 +53,8 @@ std::string generate_cuda(const Kernel& kernel) {
   for (const Step& step : kernel.code.steps) cost += cost_of(step);
   const auto states_joined_by = [&](CellJoin join) {
     u64 set = 0;
-    for (u32 state = 0; state < kernel.state_count(); ++state) set |= u64{kernel.joins[state] == join} << state;
+    for (u32 state = 0; state < kernel.state_count(); ++state)
+      set |= u64{kernel.joins[state] == join} << state;
     return set;
   };
   return fmt::format(R"(template <class W>
@@ -70,9 +76,10 @@ struct UserRules : rules::Keys {{
 {}  }}
 }};
 )",
-                     kernel.real, kernel.inverted, kernel.cell_words(), states_joined_by(CellJoin::any),
-                     states_joined_by(CellJoin::flat), kernel.edge_words, kernel.in_table, kernel.two_way,
-                     kernel.query_words, cost > most_inlined_cost ? "__noinline__ " : "", body_of(kernel));
+                     kernel.real, kernel.inverted, kernel.cell_words(),
+                     states_joined_by(CellJoin::any), states_joined_by(CellJoin::flat),
+                     kernel.edge_words, kernel.in_table, kernel.two_way, kernel.query_words,
+                     cost > most_inlined_cost ? "__noinline__ " : "", body_of(kernel));
 }
 
 }  // namespace kleene::rules

@@ -23,7 +23,8 @@ struct Field {
   /// Widths are few, so that like graphs share a compiled kernel.
   u32 width() const {
     if (real) return 64;
-    const auto most = static_cast<u64>(range.low < 0 ? std::max(-range.low - 1, range.high) : range.high);
+    const auto most =
+        static_cast<u64>(range.low < 0 ? std::max(-range.low - 1, range.high) : range.high);
     const u32 needed = std::bit_width(most) + (range.low < 0 ? 1 : 0);
     return needed <= 1 ? 1 : std::max(std::bit_ceil(needed), 8U);
   }
@@ -35,7 +36,11 @@ struct Field {
 class Hoister {
  public:
   Hoister(const Binding& binding, const Facts& facts)
-      : binding_(binding), program_(binding.program), facts_(facts), before_(binding, outer_), during_(binding, inner_, &facts) {}
+      : binding_(binding),
+        program_(binding.program),
+        facts_(facts),
+        before_(binding, outer_),
+        during_(binding, inner_, &facts) {}
 
   Hoisted hoist() && {
     Derivation derivation{.keep = facts_.drops_edges ? CodeBuilder::no : CodeBuilder::yes};
@@ -51,9 +56,12 @@ class Hoister {
     for (const StateInfo& state : program_.states) kernel_.joins.push_back(storage_of(state).join);
     pack(derivation);
 
-    for (const auto& [id, outer] : on_edges_) during_.substitute(id, {unpacked(outer.value), unpacked(outer.fault)});
+    for (const auto& [id, outer] : on_edges_)
+      during_.substitute(id, {unpacked(outer.value), unpacked(outer.fault)});
     for (const auto& [id, outer] : on_queries_) {
-      during_.substitute(id, {query_word(outer.value), outer.fault == CodeBuilder::no ? outer.fault : query_word(outer.fault)});
+      during_.substitute(id,
+                         {query_word(outer.value),
+                          outer.fault == CodeBuilder::no ? outer.fault : query_word(outer.fault)});
     }
     for (Ref& gate : gates) gate = unpacked(gate);
     Transfer transfer = during_.transfer(program_.rules, gates);
@@ -82,9 +90,11 @@ class Hoister {
     } else if (is_hoisted(term)) {
       const Range range = facts_.ranges[id];
       const Lowered lowered = before_(id);
-      const Ref value = range.is_point() ? outer_.constant(exact_word(range.low, term.type)) : lowered.value;
-      on_edges_.emplace_back(id, Lowered{on_edges(value, {range, term.type == ValueType::real}),
-                                         on_edges(facts_.may_fault[id] ? lowered.fault : CodeBuilder::no)});
+      const Ref value =
+          range.is_point() ? outer_.constant(exact_word(range.low, term.type)) : lowered.value;
+      on_edges_.emplace_back(
+          id, Lowered{on_edges(value, {range, term.type == ValueType::real}),
+                      on_edges(facts_.may_fault[id] ? lowered.fault : CodeBuilder::no)});
     } else {
       for (const TermId operand : term.operands()) collect(operand);
     }
@@ -102,7 +112,8 @@ class Hoister {
     std::vector<std::pair<const Ref, Field>*> order;
     for (auto& entry : fields_) order.push_back(&entry);
     // Widths are powers of two, so in this order none straddles two words.
-    std::ranges::stable_sort(order, std::greater(), [](const auto* entry) { return entry->second.width(); });
+    std::ranges::stable_sort(order, std::greater(),
+                             [](const auto* entry) { return entry->second.width(); });
     u64 used = 0;
     for (auto* entry : order) {
       auto& [value, field] = *entry;
@@ -110,15 +121,21 @@ class Hoister {
       field.shift = used % 64;
       used += field.width();
       derivation.words.resize(field.word + 1, CodeBuilder::no);
-      const Ref bits = outer_(Op::bit_and, outer_(Op::add, value, outer_.constant(field.bias())), outer_.constant(field.mask()));
+      const Ref bits = outer_(Op::bit_and, outer_(Op::add, value, outer_.constant(field.bias())),
+                              outer_.constant(field.mask()));
       Ref& word = derivation.words.back();
-      word = fields_.size() == 1 ? value : outer_(Op::bit_or, word, outer_(Op::shift_left, bits, outer_.constant(field.shift)));
+      word = fields_.size() == 1
+                 ? value
+                 : outer_(Op::bit_or, word,
+                          outer_(Op::shift_left, bits, outer_.constant(field.shift)));
     }
     kernel_.edge_words = static_cast<u32>(derivation.words.size());
     derivation.type = narrowest_weights(0, used < 63 ? (i64{1} << used) - 1 : no_key);
     if (fields_.size() != 1) return;
     const Field& lone = fields_.begin()->second;
-    derivation.type = lone.real ? Array<const double>() : narrowest_weights(static_cast<i64>(lone.range.low), static_cast<i64>(lone.range.high));
+    derivation.type = lone.real ? Array<const double>()
+                                : narrowest_weights(static_cast<i64>(lone.range.low),
+                                                    static_cast<i64>(lone.range.high));
   }
 
   Ref unpacked(Ref value) {
@@ -126,7 +143,9 @@ class Hoister {
     const Field& field = fields_.at(value);
     const Ref word = inner_.input(kernel_.edge_input(field.word));
     if (fields_.size() == 1) return word;
-    const Ref bits = inner_(Op::bit_and, inner_(Op::shift_right, word, inner_.constant(field.shift)), inner_.constant(field.mask()));
+    const Ref bits =
+        inner_(Op::bit_and, inner_(Op::shift_right, word, inner_.constant(field.shift)),
+               inner_.constant(field.mask()));
     return inner_(Op::subtract, bits, inner_.constant(field.bias()));
   }
 
@@ -153,6 +172,8 @@ class Hoister {
 
 }  // namespace
 
-Hoisted hoist(const Binding& binding, const Facts& facts) { return Hoister(binding, facts).hoist(); }
+Hoisted hoist(const Binding& binding, const Facts& facts) {
+  return Hoister(binding, facts).hoist();
+}
 
 }  // namespace kleene::rules

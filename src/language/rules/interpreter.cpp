@@ -70,7 +70,8 @@ Interpreter::Interpreter(const Code& code) {
       inputs_.resize(std::max<std::size_t>(inputs_.size(), word + 1));
       inputs_[word] = words(ref);
     } else {
-      instructions_.push_back({op, words(ref), {words(operand[0]), words(operand[1]), words(operand[2])}});
+      instructions_.push_back(
+          {op, words(ref), {words(operand[0]), words(operand[1]), words(operand[2])}});
     }
   }
   for (const Ref ref : code.outputs) outputs_.push_back(words(ref));

@@ -22,7 +22,11 @@ std::vector<Ref> Transfer::outputs() const {
 }
 
 Lowering::Lowering(const Binding& binding, CodeBuilder& code, const Facts* facts)
-    : binding_(binding), program_(binding.program), code_(code), facts_(facts), known_(program_.terms.size()) {}
+    : binding_(binding),
+      program_(binding.program),
+      code_(code),
+      facts_(facts),
+      known_(program_.terms.size()) {}
 
 Lowered Lowering::operator()(TermId id) {
   if (const auto& known = known_[id]) return *known;
@@ -49,7 +53,8 @@ Lowered Lowering::leaf(const Term& term) {
     const Ref word = code_.input(static_cast<u32>(term.word));
     const Ref value = code_(Op::bit_xor, word, code_.constant(storage.inverted));
     return {.value = term.type == ValueType::real ? code_(Op::order_real, value) : value,
-            .top = storage.join == CellJoin::flat ? code_(Op::equal, word, code_.constant(top_key)) : no};
+            .top = storage.join == CellJoin::flat ? code_(Op::equal, word, code_.constant(top_key))
+                                                  : no};
   }
   const ColumnUse& column = binding_.columns.used()[term.word];
   const Ref empty = column.may_be_empty() ? code_.input(emptiness_input(term.word)) : no;
@@ -73,7 +78,9 @@ Lowered Lowering::compute(TermId id) {
       return connect(Op::either, a, b);
     case Operator::choice: {
       const Lowered c = (*this)(term.operand[2]);
-      const auto pick = [&](Ref Lowered::*part) { return code_(Op::select, a.value, b.*part, c.*part); };
+      const auto pick = [&](Ref Lowered::*part) {
+        return code_(Op::select, a.value, b.*part, c.*part);
+      };
       const Ref value = pick(&Lowered::value);
       const Ref top = code_(Op::either, a.top, code_.but_not(pick(&Lowered::top), a.fault));
       return {value, code_(Op::either, a.fault, pick(&Lowered::fault)), top};
@@ -83,7 +90,8 @@ Lowered Lowering::compute(TermId id) {
   }
   Lowered own = operate(term, a.value, b.value);
   if (facts_ != nullptr && !facts_->may_fault[id]) own.fault = no;
-  return {own.value, code_(Op::either, code_(Op::either, a.fault, b.fault), own.fault), code_(Op::either, a.top, b.top)};
+  return {own.value, code_(Op::either, code_(Op::either, a.fault, b.fault), own.fault),
+          code_(Op::either, a.top, b.top)};
 }
 
 Lowered Lowering::operate(const Term& term, Ref a, Ref b) {
@@ -119,7 +127,8 @@ Lowered Lowering::operate(const Term& term, Ref a, Ref b) {
     case Operator::count:
       return {code_(Op::count, a)};
     case Operator::convert:
-      if (from == ValueType::real) return {code_(Op::to_integer, a), code_(Op::to_integer_fails, a)};
+      if (from == ValueType::real)
+        return {code_(Op::to_integer, a), code_(Op::to_integer_fails, a)};
       return {term.type == ValueType::real ? code_(Op::to_real, a) : a};
     default:
       return arithmetic(term, a, b);
@@ -140,9 +149,11 @@ Lowered Lowering::arithmetic(const Term& term, Ref a, Ref b) {
       if (reals) return {code_(Op::bit_and, a, code_.constant(no_key))};
       return {code_(Op::abs, a), code_(Op::equal, a, code_.constant(lowest_key))};
     case Operator::add:
-      return reals ? checked(Op::add_real, Op::real_overflows) : checked(Op::add, Op::add_overflows);
+      return reals ? checked(Op::add_real, Op::real_overflows)
+                   : checked(Op::add, Op::add_overflows);
     case Operator::subtract:
-      return reals ? checked(Op::subtract_real, Op::real_overflows) : checked(Op::subtract, Op::subtract_overflows);
+      return reals ? checked(Op::subtract_real, Op::real_overflows)
+                   : checked(Op::subtract, Op::subtract_overflows);
     case Operator::multiply:
       if (reals) return checked(Op::multiply_real, Op::real_overflows);
       return {code_(Op::multiply, a, b), code_(Op::multiply_overflows, a, b)};
@@ -159,7 +170,8 @@ Lowered Lowering::arithmetic(const Term& term, Ref a, Ref b) {
 /// An operand that settles the result excuses a fault in the other, whichever comes first.
 Lowered Lowering::connect(Op connective, Lowered a, Lowered b) {
   const auto open = [&](Lowered side) {
-    return code_(Op::either, side.fault, connective == Op::both ? side.value : code_(Op::negation, side.value));
+    return code_(Op::either, side.fault,
+                 connective == Op::both ? side.value : code_(Op::negation, side.value));
   };
   const Ref first = code_(Op::both, a.fault, open(b));
   const Ref fault = code_(Op::either, first, code_(Op::both, b.fault, open(a)));
@@ -204,7 +216,8 @@ Lowered Lowering::stored(const Rule& rule, Ref& gives) {
   auto [word, fault, top] = (*this)(rule.value);
   if (state.type == ValueType::integer) {
     // The two ends of the range mark states without a value, and `top`.
-    const Ref lowest = range.low <= lowest_key ? code_(Op::equal, word, code_.constant(lowest_key)) : no;
+    const Ref lowest =
+        range.low <= lowest_key ? code_(Op::equal, word, code_.constant(lowest_key)) : no;
     const Ref highest = range.high >= no_key ? code_(Op::equal, word, code_.constant(no_key)) : no;
     fault = code_(Op::either, fault, code_.but_not(code_(Op::either, lowest, highest), top));
   } else if (state.type == ValueType::real) {
@@ -222,7 +235,8 @@ Lowered Lowering::stored(const Rule& rule, Ref& gives) {
 
 Transfer Lowering::transfer(std::span<const Rule> rules, std::span<const Ref> gates) {
   Transfer all;
-  for (const StateInfo& state : program_.states) all.words.push_back(code_.constant(identity_of(storage_of(state).join)));
+  for (const StateInfo& state : program_.states)
+    all.words.push_back(code_.constant(identity_of(storage_of(state).join)));
   for (std::size_t number = 0; number < rules.size(); ++number) {
     const Rule& rule = rules[number];
     const Lowered when = guard(rule, gates.empty() ? yes : gates[number]);
@@ -232,9 +246,11 @@ Transfer Lowering::transfer(std::span<const Rule> rules, std::span<const Ref> ga
     gives = code_.but_not(gives, fault);
 
     const CellJoin join = storage_of(program_.states[rule.state]).join;
-    const Op joining = join == CellJoin::flat ? Op::join_flat : (join == CellJoin::min ? Op::min : Op::bit_or);
+    const Op joining =
+        join == CellJoin::flat ? Op::join_flat : (join == CellJoin::min ? Op::min : Op::bit_or);
     Ref& word = all.words[rule.state];
-    word = code_(joining, word, code_(Op::select, gives, offer.value, code_.constant(identity_of(join))));
+    word = code_(joining, word,
+                 code_(Op::select, gives, offer.value, code_.constant(identity_of(join))));
     all.fires = code_(Op::either, all.fires, gives);
     all.fault = code_(Op::either, all.fault, fault);
   }

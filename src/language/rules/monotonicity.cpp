@@ -33,14 +33,23 @@ class Checker {
     const Trend moves = trend(rule.value);
     if (moves != Trend::fixed && moves != trend_of(state.join)) {
       const Term& value = program_[rule.value];
-      if (moves == Trend::flat) refuse(value, "this can be `top`, which only a flat state can hold: test it in a guard instead");
-      if (state.join == Join::flat) refuse(value, "this changes as the search goes on: a flat state can take only flat states, columns and params");
-      refuse(value, fmt::format("this {} as the search goes on, but `{}` is joined by {}: turn it round, or change the join",
-                                moves == Trend::rises ? "rises" : "falls", state.name, spelling(state.join)));
+      if (moves == Trend::flat)
+        refuse(value,
+               "this can be `top`, which only a flat state can hold: test it in a guard instead");
+      if (state.join == Join::flat)
+        refuse(value,
+               "this changes as the search goes on: a flat state can take only flat states, "
+               "columns and params");
+      refuse(value, fmt::format("this {} as the search goes on, but `{}` is joined by {}: turn it "
+                                "round, or change the join",
+                                moves == Trend::rises ? "rises" : "falls", state.name,
+                                spelling(state.join)));
     }
     for (const TermId condition : rule.conditions) {
       if (trend(condition) != Trend::falls) continue;
-      refuse(program_[condition], "this can turn false after the rule has fired: test a min state with <=, a max state with >=");
+      refuse(program_[condition],
+             "this can turn false after the rule has fired: test a min state with <=, a max state "
+             "with >=");
     }
   }
 
@@ -81,7 +90,9 @@ class Checker {
         scaled(term, b, second);
         return together(term, scaled(term, a, second), scaled(term, opposite(b), first));
       case equal:
-        if (a == Trend::fixed || b == Trend::fixed) return a == Trend::fixed ? matches(term, b, second, first) : matches(term, a, first, second);
+        if (a == Trend::fixed || b == Trend::fixed)
+          return a == Trend::fixed ? matches(term, b, second, first)
+                                   : matches(term, a, first, second);
         [[fallthrough]];
       case remainder:
       case bit_xor:
@@ -90,9 +101,12 @@ class Checker {
       case shift_right:
         return together(term, a, unmoved(term, b));
       case convert:
-        return term.type == ValueType::bits || program_[first].type == ValueType::bits ? unmoved(term, a) : a;
+        return term.type == ValueType::bits || program_[first].type == ValueType::bits
+                   ? unmoved(term, a)
+                   : a;
       case choice:
-        return together(term, switched(term, a, facts_.ranges[second], facts_.ranges[third]), together(term, b, c));
+        return together(term, switched(term, a, facts_.ranges[second], facts_.ranges[third]),
+                        together(term, b, c));
       default:
         return together(term, a, b);
     }
@@ -100,13 +114,18 @@ class Checker {
 
   Trend together(const Term& term, Trend a, Trend b) const {
     if (a == Trend::fixed || b == Trend::fixed || a == b) return a == Trend::fixed ? b : a;
-    refuse(term, "one side pulls this up as the search goes on, and the other down: use states that move the same way");
+    refuse(term,
+           "one side pulls this up as the search goes on, and the other down: use states that move "
+           "the same way");
   }
 
   Trend unmoved(const Term& term, Trend a, Trend b = Trend::fixed) const {
     if (a == Trend::fixed && b == Trend::fixed) return a;
-    refuse(term, term.op == equal ? "a state that moves can pass through equality: use <= or >=, or join it by flat"
-                                  : "this goes up and down as a state moves: apply it to columns, params or flat states");
+    refuse(
+        term,
+        term.op == equal
+            ? "a state that moves can pass through equality: use <= or >=, or join it by flat"
+            : "this goes up and down as a state moves: apply it to columns, params or flat states");
   }
 
   /// The trend of a moving value times `factor`.
@@ -114,7 +133,8 @@ class Checker {
     const Range range = facts_.ranges[factor];
     if (moves == Trend::fixed || range.low >= 0) return moves;
     if (range.high <= 0) return opposite(moves);
-    refuse(term, fmt::format("an operand takes both signs here, from {} to {}: keep it to one, with max(..., 0) or a guard on its column",
+    refuse(term, fmt::format("an operand takes both signs here, from {} to {}: keep it to one, "
+                             "with max(..., 0) or a guard on its column",
                              static_cast<double>(range.low), static_cast<double>(range.high)));
   }
 
@@ -123,9 +143,12 @@ class Checker {
     const Term& side = program_[moving];
     if (is_number(side.type)) return unmoved(term, moves);
     if (facts_.ranges[fixed].is(0)) return opposite(moves);
-    const bool masked = side.op == bit_and && (same(side.operand[0], fixed) || same(side.operand[1], fixed));
+    const bool masked =
+        side.op == bit_and && (same(side.operand[0], fixed) || same(side.operand[1], fixed));
     if (masked || facts_.ranges[fixed].is(side.type == ValueType::boolean ? 1 : -1)) return moves;
-    refuse(term, "a state that moves can pass through equality: test `x & MASK == MASK` or `x & MASK != 0`");
+    refuse(
+        term,
+        "a state that moves can pass through equality: test `x & MASK == MASK` or `x & MASK != 0`");
   }
 
   /// What a moving test does to a choice between two ranges.
@@ -133,14 +156,16 @@ class Checker {
     const bool bits = term.type == ValueType::bits;
     if (test == Trend::fixed || (bits ? if_not.is(0) : if_so.low >= if_not.high)) return test;
     if (bits ? if_so.is(0) : if_so.high <= if_not.low) return opposite(test);
-    refuse(term, "when this test changes, the value may jump either way: write a rule for each case");
+    refuse(term,
+           "when this test changes, the value may jump either way: write a rule for each case");
   }
 
   bool same(TermId a, TermId b) const {
     const Term& x = program_[a];
     const Term& y = program_[b];
     return x.op == y.op && x.type == y.type && x.word == y.word &&
-           std::ranges::equal(x.operands(), y.operands(), [&](TermId p, TermId q) { return same(p, q); });
+           std::ranges::equal(x.operands(), y.operands(),
+                              [&](TermId p, TermId q) { return same(p, q); });
   }
 
   [[noreturn]] void refuse(const Term& term, std::string_view why) const {

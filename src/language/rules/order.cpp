@@ -19,7 +19,10 @@ Gap both(Gap a, Gap b) { return a && b ? std::max(a, b) : std::nullopt; }
 class Prover {
  public:
   Prover(const Binding& binding, const Facts& facts)
-      : binding_(binding), program_(binding.program), facts_(facts), minimum_(program_.states[0].join == Join::min) {}
+      : binding_(binding),
+        program_(binding.program),
+        facts_(facts),
+        minimum_(program_.states[0].join == Join::min) {}
 
   Gap trails(const Rule& rule) const {
     if (const Gap gap = trails(rule.value)) return gap;
@@ -50,7 +53,9 @@ class Prover {
       case Operator::multiply:
         return either(times(a, facts_.ranges[b]), times(b, facts_.ranges[a]));
       case Operator::divide:
-        return facts_.ranges[b].low > 0 ? times(a, {1 / facts_.ranges[b].high, 1 / facts_.ranges[b].low}) : std::nullopt;
+        return facts_.ranges[b].low > 0
+                   ? times(a, {1 / facts_.ranges[b].high, 1 / facts_.ranges[b].low})
+                   : std::nullopt;
       case Operator::min:
       case Operator::max:
         if ((term.op == Operator::min) == minimum_) return both(trails(a), trails(b));
@@ -71,7 +76,8 @@ class Prover {
     const Range value = facts_.ranges[id];
     const bool worsens = value.low >= 0 && (minimum_ ? factor.low >= 1 : factor.high <= 1);
     const Gap gap = worsens ? trails(id) : std::nullopt;
-    return gap ? Gap(*gap + std::abs((1 - middle(factor)) * (minimum_ ? value.low : value.high))) : gap;
+    return gap ? Gap(*gap + std::abs((1 - middle(factor)) * (minimum_ ? value.low : value.high)))
+               : gap;
   }
 
   Gap capped(TermId id, TermId cap) const {
@@ -79,14 +85,18 @@ class Prover {
     return gap ? Gap(*gap + (facts_.ranges[cap].high - facts_.ranges[cap].low) / 8) : gap;
   }
 
-  /// The case of a timetable: `arrives if src.time <= departs`, where no trip arrives before it leaves.
+  /// The case of a timetable: `arrives if src.time <= departs`, where no trip arrives before it
+  /// leaves.
   Gap trails_a_bound(const Rule& rule, TermId condition) const {
-    if (!program_[rule.value].is_static() || program_[condition].op != Operator::may_hold) return std::nullopt;
+    if (!program_[rule.value].is_static() || program_[condition].op != Operator::may_hold)
+      return std::nullopt;
     const Term& test = program_[program_[condition].operand[0]];
     if (test.op != Operator::less && test.op != Operator::at_most) return std::nullopt;
     const TermId bound = test.operand[minimum_ ? 1 : 0];
     const ValueType type = program_[rule.value].type;
-    if (!program_[bound].is_static() || program_[bound].type != type || !trails(test.operand[minimum_ ? 0 : 1])) return std::nullopt;
+    if (!program_[bound].is_static() || program_[bound].type != type ||
+        !trails(test.operand[minimum_ ? 0 : 1]))
+      return std::nullopt;
 
     CodeBuilder code;
     Lowering lower(binding_, code);
@@ -95,8 +105,9 @@ class Prover {
     const bool reals = type == ValueType::real;
     const Ref used = code.but_not(lower.gate(rule), code(Op::either, low.fault, high.fault));
     const Ref gains = code(reals ? Op::less_real : Op::less, high.value, low.value);
-    const std::array probes{Probe{code(Op::both, used, gains)},
-                            Probe{used, code(reals ? Op::subtract_real : Op::subtract, high.value, low.value), type}};
+    const std::array probes{
+        Probe{code(Op::both, used, gains)},
+        Probe{used, code(reals ? Op::subtract_real : Op::subtract, high.value, low.value), type}};
     const std::vector<Finding> found = measure(binding_, code, probes, Domain::edges);
     return found[0].count == 0 ? Gap(middle(found[1].range)) : std::nullopt;
   }

@@ -39,8 +39,15 @@ struct Function {
   ValueType type = ValueType::integer;
 };
 constexpr std::array<Function, 9> functions{{
-    {"min", min}, {"max", max}, {"abs", abs}, {"count", count}, {"has", has}, {"is_top", is_top},
-    {"i64", convert}, {"f64", convert, ValueType::real}, {"bits", convert, ValueType::bits},
+    {"min", min},
+    {"max", max},
+    {"abs", abs},
+    {"count", count},
+    {"has", has},
+    {"is_top", is_top},
+    {"i64", convert},
+    {"f64", convert, ValueType::real},
+    {"bits", convert, ValueType::bits},
 }};
 
 constexpr std::array<std::string_view, 16> reserved_words{
@@ -69,7 +76,8 @@ class Parser {
     }
     if (program_.states.empty()) expected("a state, such as `state cost: f64 = min`");
     if (program_.seeds.empty()) {
-      expected(fmt::format("the value that sources start at: `seed {} = ...`", program_.states[0].name));
+      expected(
+          fmt::format("the value that sources start at: `seed {} = ...`", program_.states[0].name));
     }
     return std::move(program_);
   }
@@ -77,7 +85,8 @@ class Parser {
  private:
   void state() {
     const Token name = new_name(program_.states.size(), "states");
-    if (name.spelling == "query") fail(name.offset, "the output has a column `query`: pick another name");
+    if (name.spelling == "query")
+      fail(name.offset, "the output has a column `query`: pick another name");
     expect(":");
     const ValueType type = value_type();
     expect("=");
@@ -86,8 +95,9 @@ class Parser {
     const bool logical = join == Join::any || join == Join::all;
     if (join == Join::flat ? type == ValueType::bits : logical == is_number(type)) {
       const char* others = type == ValueType::bits ? "`or` or `and`" : "`or`, `and` or `flat`";
-      fail(offset, fmt::format("{} cannot be joined by `{}`: use {}", spelling(type), spelling(join),
-                               is_number(type) ? "`min`, `max` or `flat`, or another type" : others));
+      fail(offset,
+           fmt::format("{} cannot be joined by `{}`: use {}", spelling(type), spelling(join),
+                       is_number(type) ? "`min`, `max` or `flat`, or another type" : others));
     }
     program_.states.push_back({std::string(name.spelling), type, join});
   }
@@ -102,7 +112,8 @@ class Parser {
       const auto value = parse_literal(sign + std::string(token_.spelling));
       if (value && !typed) declared.type = value->type;
       if (value) declared.fallback = literal_as(*value, declared.type);
-      if (!declared.fallback) expected(fmt::format("a plain value of type {}", spelling(declared.type)));
+      if (!declared.fallback)
+        expected(fmt::format("a plain value of type {}", spelling(declared.type)));
       advance();
     } else if (!typed) {
       expected(fmt::format("a type or a default: `param {}: f64 = 1`", declared.name));
@@ -146,12 +157,14 @@ class Parser {
         find_named(program_.params, name)) {
       fail(token_.offset, fmt::format("the name {} is taken: pick another", in_quotes(name)));
     }
-    if (declared == max_declarations) fail(token_.offset, fmt::format("more than {} {}", declared, what));
+    if (declared == max_declarations)
+      fail(token_.offset, fmt::format("more than {} {}", declared, what));
     return advance();
   }
 
   ValueType value_type() {
-    return static_cast<ValueType>(one_of(std::span(type_names).first(4), "a type: bool, i64, f64 or bits"));
+    return static_cast<ValueType>(
+        one_of(std::span(type_names).first(4), "a type: bool, i64, f64 or bits"));
   }
 
   TermId expression() {
@@ -217,7 +230,8 @@ class Parser {
       term.op = column;
       term.scope = static_cast<Scope>(one_of(scope_names, ""));
       expect(".");
-      if (token_.kind != Kind::word && token_.kind != Kind::text) expected("a name, in quotes if need be");
+      if (token_.kind != Kind::word && token_.kind != Kind::text)
+        expected("a name, in quotes if need be");
       term.text = token_.kind == Kind::text ? token_.text : std::string(token_.spelling);
       advance();
     } else if (token_.kind == Kind::word && std::ranges::count(reserved_words, word) == 0) {
@@ -233,8 +247,11 @@ class Parser {
   TermId call(std::string_view name, u32 offset) {
     const auto* function = std::ranges::find(functions, name, &Function::name);
     if (function == functions.end()) {
-      fail(offset, fmt::format("unknown function {}: there are min, max, abs, count, has, is_top, i64, f64 and bits",
-                               in_quotes(name)));
+      fail(
+          offset,
+          fmt::format(
+              "unknown function {}: there are min, max, abs, count, has, is_top, i64, f64 and bits",
+              in_quotes(name)));
     }
     const Term term{.op = function->op, .type = function->type, .offset = offset};
     TermId result = expression();
@@ -258,7 +275,8 @@ class Parser {
     }
     if (height > max_depth) too_deep(term.offset);
     if (heights_.size() == max_terms) {
-      fail(term.offset, fmt::format("more than {} values and operators: move some into columns", max_terms));
+      fail(term.offset,
+           fmt::format("more than {} values and operators: move some into columns", max_terms));
     }
     heights_.push_back(height);
     program_.terms.push_back(std::move(term));
@@ -273,7 +291,8 @@ class Parser {
   }
 
   Token advance() {
-    return std::exchange(token_, next_token(program_.source, token_.offset + token_.spelling.size()));
+    return std::exchange(token_,
+                         next_token(program_.source, token_.offset + token_.spelling.size()));
   }
   bool accept(std::string_view wanted) {
     if (token_.spelling != wanted) return false;
@@ -290,10 +309,13 @@ class Parser {
     return found - names.begin();
   }
   [[noreturn]] void expected(std::string_view what) const {
-    fail(token_.offset, fmt::format("expected {}, found {}", what,
-                                    token_.kind == Kind::end ? "the end" : in_quotes(token_.spelling)));
+    fail(token_.offset,
+         fmt::format("expected {}, found {}", what,
+                     token_.kind == Kind::end ? "the end" : in_quotes(token_.spelling)));
   }
-  [[noreturn]] void fail(u32 offset, std::string_view message) const { program_.source.fail(offset, message); }
+  [[noreturn]] void fail(u32 offset, std::string_view message) const {
+    program_.source.fail(offset, message);
+  }
 
   Program program_;
   Token token_;
@@ -305,7 +327,8 @@ class Parser {
 
 Program parse(const Source& source) {
   if (source.text.size() > max_text_bytes) {
-    source.fail(0, fmt::format("longer than {} KiB, the limit for rules: is this the graph?", max_text_bytes >> 10));
+    source.fail(0, fmt::format("longer than {} KiB, the limit for rules: is this the graph?",
+                               max_text_bytes >> 10));
   }
   return Parser(source).parse();
 }

@@ -14,7 +14,8 @@ namespace {
 /// Measures the hoisted terms of some rules, each where its value is used.
 class Survey {
  public:
-  Survey(const Binding& binding, Facts& facts) : binding_(binding), facts_(facts), lower_(binding, code_) {}
+  Survey(const Binding& binding, Facts& facts)
+      : binding_(binding), facts_(facts), lower_(binding, code_) {}
 
   void run(std::span<const Rule> rules, Domain domain) && {
     std::vector<Probe> gates;
@@ -50,7 +51,8 @@ class Survey {
       // A constant has its sign even in a rule that this graph gives nothing to do.
       const bool constant = (term.needs & needs_column) == 0 && lowered.fault == CodeBuilder::no;
       asked_.push_back(id);
-      probes_.push_back({constant ? CodeBuilder::yes : code_.but_not(used, lowered.fault), lowered.value, term.type});
+      probes_.push_back({constant ? CodeBuilder::yes : code_.but_not(used, lowered.fault),
+                         lowered.value, term.type});
       probes_.push_back({code_(Op::both, used, lowered.fault)});
     } else if (term.op == Operator::choice && binding_.program[term.operand[0]].is_static()) {
       const Lowered test = lower_(term.operand[0]);
@@ -90,7 +92,8 @@ Outcome undefined(Range a, Range b, ValueType type) {
 Outcome fitted(Range range, ValueType type) {
   if (type == ValueType::real) return {range, std::isinf(range.magnitude())};
   const Range all = Range::of_type(type);
-  const Range within{std::clamp(std::trunc(range.low), all.low, all.high), std::clamp(std::trunc(range.high), all.low, all.high)};
+  const Range within{std::clamp(std::trunc(range.low), all.low, all.high),
+                     std::clamp(std::trunc(range.high), all.low, all.high)};
   return {within, range.low < all.low || range.high > all.high};
 }
 
@@ -100,7 +103,9 @@ Outcome corners(Range a, Range b, ValueType type, Operation operation) {
   Range hull{HUGE_VALL, -HUGE_VALL};
   for (const Exact x : {a.low, a.high}) {
     for (const Exact y : {b.low, b.high}) {
-      const Exact corner = type == ValueType::real ? operation(static_cast<double>(x), static_cast<double>(y)) : operation(x, y);
+      const Exact corner = type == ValueType::real
+                               ? operation(static_cast<double>(x), static_cast<double>(y))
+                               : operation(x, y);
       if (std::isnan(corner)) return undefined(a, b, type);
       hull = hull | Range{corner, corner};
     }
@@ -110,7 +115,8 @@ Outcome corners(Range a, Range b, ValueType type, Operation operation) {
 
 class Intervals {
  public:
-  Intervals(const Binding& binding, Facts& facts) : binding_(binding), program_(binding.program), facts_(facts) {}
+  Intervals(const Binding& binding, Facts& facts)
+      : binding_(binding), program_(binding.program), facts_(facts) {}
 
   void run() {
     std::vector<std::optional<Range>> states(program_.states.size());
@@ -131,7 +137,8 @@ class Intervals {
       for (const Rule& rule : program_.rules) {
         std::optional<Range>& held = states[rule.state];
         const Range offered = range_of(rule.value);
-        const Range next = joined(held.value_or(offered), offered, program_.states[rule.state], round >= 3);
+        const Range next =
+            joined(held.value_or(offered), offered, program_.states[rule.state], round >= 3);
         changes += next != held ? 1 : 0;
         held = next;
         for (const TermId condition : rule.conditions) range_of(condition);
@@ -180,7 +187,8 @@ class Intervals {
       case Operator::multiply:
         return corners(a, b, type, std::multiplies());
       case Operator::divide:
-        return b.low > 0 || b.high < 0 ? corners(a, b, type, std::divides()) : undefined(a, b, type);
+        return b.low > 0 || b.high < 0 ? corners(a, b, type, std::divides())
+                                       : undefined(a, b, type);
       case Operator::remainder:
         return anything(type);
       case Operator::min:
@@ -217,7 +225,10 @@ class Intervals {
 
 Facts find_ranges(const Binding& binding) {
   const Program& program = binding.program;
-  Facts facts{{}, std::vector<bool>(program.terms.size(), true), std::vector<Range>(program.states.size()), {}};
+  Facts facts{{},
+              std::vector<bool>(program.terms.size(), true),
+              std::vector<Range>(program.states.size()),
+              {}};
   for (const Term& term : program.terms) facts.ranges.push_back(Range::of_type(term.type));
   Survey(binding, facts).run(program.seeds, Domain::nodes);
   Survey(binding, facts).run(program.rules, Domain::edges);

@@ -33,7 +33,8 @@ bool Rules::is_scalar() const { return data_->parsed->program.is_scalar(); }
 Number parse_param(std::string_view text) {
   const auto literal = rules::parse_literal(text);
   if (!literal) {
-    throw InputError(fmt::format("{} is no value for a param: write -3, 2.5, inf, true or 0xff", in_quotes(text)));
+    throw InputError(fmt::format("{} is no value for a param: write -3, 2.5, inf, true or 0xff",
+                                 in_quotes(text)));
   }
   if (literal->type == ValueType::real) return rules::real(literal->word);
   return literal->word;

@@ -18,7 +18,9 @@ struct Extremes {
   i64 low = no_key;
   i64 high = lowest_key;
 
-  void merge(const Extremes& other) { *this = {count + other.count, std::min(low, other.low), std::max(high, other.high)}; }
+  void merge(const Extremes& other) {
+    *this = {count + other.count, std::min(low, other.low), std::max(high, other.high)};
+  }
 };
 
 Extremes extremes_of(const i64* where, const i64* keys, u64 count) {
@@ -38,25 +40,30 @@ Extremes extremes_of(const i64* where, const i64* keys, u64 count) {
 /// The code has a test and a key for each of `totals`.
 void scan(const Binding& binding, const Code& code, Domain domain, std::span<Extremes> totals) {
   std::mutex mutex;
-  parallel_for(binding.graph().node_count, nodes_per_scan, binding.threads, [&](u64 begin, u64 end) {
-    Scanner scanner(binding, code);
-    std::vector<Extremes> own(totals.size());
-    const auto take = [&](const Places& places, bool /*backward*/) {
-      scanner.run(places);
-      cpu::vectorised([&] {
-        for (std::size_t at = 0; at < own.size(); ++at) {
-          own[at].merge(extremes_of(scanner.output(2 * at), scanner.output(2 * at + 1), places.count));
+  parallel_for(
+      binding.graph().node_count, nodes_per_scan, binding.threads, [&](u64 begin, u64 end) {
+        Scanner scanner(binding, code);
+        std::vector<Extremes> own(totals.size());
+        const auto take = [&](const Places& places, bool /*backward*/) {
+          scanner.run(places);
+          cpu::vectorised([&] {
+            for (std::size_t at = 0; at < own.size(); ++at) {
+              own[at].merge(
+                  extremes_of(scanner.output(2 * at), scanner.output(2 * at + 1), places.count));
+            }
+          });
+        };
+        if (domain == Domain::edges)
+          for_each_block(binding.graph(), begin, end, binding.setting.walk, take);
+        for (Block nodes; domain == Domain::nodes && begin < end; begin += nodes.size()) {
+          std::iota(nodes.begin(), nodes.end(), begin);
+          take({.count = static_cast<u32>(std::min<u64>(nodes.size(), end - begin)),
+                .tails = nodes.data()},
+               false);
         }
+        const std::lock_guard lock(mutex);
+        for (std::size_t at = 0; at < own.size(); ++at) totals[at].merge(own[at]);
       });
-    };
-    if (domain == Domain::edges) for_each_block(binding.graph(), begin, end, binding.setting.walk, take);
-    for (Block nodes; domain == Domain::nodes && begin < end; begin += nodes.size()) {
-      std::iota(nodes.begin(), nodes.end(), begin);
-      take({.count = static_cast<u32>(std::min<u64>(nodes.size(), end - begin)), .tails = nodes.data()}, false);
-    }
-    const std::lock_guard lock(mutex);
-    for (std::size_t at = 0; at < own.size(); ++at) totals[at].merge(own[at]);
-  });
 }
 
 }  // namespace
@@ -79,7 +86,8 @@ void for_each_block(const GraphData& graph, u64 begin, u64 end, Walk walk,
     const EdgeIndex last = std::min(first + tails.size(), offsets[end]);
     for (EdgeIndex edge = first; edge < last;) {
       while (offsets[node + 1] <= edge) ++node;
-      for (const EdgeIndex stop = std::min(last, offsets[node + 1]); edge < stop; ++edge) tails[edge - first] = node;
+      for (const EdgeIndex stop = std::min(last, offsets[node + 1]); edge < stop; ++edge)
+        tails[edge - first] = node;
     }
     const auto count = static_cast<u32>(last - first);
     const NodeId* heads = &graph.edges.neighbours[first];
@@ -88,9 +96,11 @@ void for_each_block(const GraphData& graph, u64 begin, u64 end, Walk walk,
   }
 }
 
-std::vector<Finding> measure(const Binding& binding, CodeBuilder& code, std::span<const Probe> probes, Domain domain) {
+std::vector<Finding> measure(const Binding& binding, CodeBuilder& code,
+                             std::span<const Probe> probes, Domain domain) {
   const u64 walks = binding.setting.walk == Walk::both ? 2 : 1;
-  const u64 places = domain == Domain::edges ? binding.graph().edge_count() * walks : binding.graph().node_count;
+  const u64 places =
+      domain == Domain::edges ? binding.graph().edge_count() * walks : binding.graph().node_count;
   std::vector<Finding> findings(probes.size());
   std::vector<std::size_t> open;
   std::vector<Ref> outputs;
@@ -102,14 +112,18 @@ std::vector<Finding> measure(const Binding& binding, CodeBuilder& code, std::spa
       continue;
     }
     open.push_back(at);
-    outputs.insert(outputs.end(), {where, type == ValueType::real ? code(Op::order_real, value) : value});
+    outputs.insert(outputs.end(),
+                   {where, type == ValueType::real ? code(Op::order_real, value) : value});
   }
   std::vector<Extremes> totals(open.size());
   if (!open.empty()) scan(binding, code.finish(outputs), domain, totals);
   for (std::size_t at = 0; at < open.size(); ++at) {
     const ValueType type = probes[open[at]].type;
-    const auto value = [&](i64 key) { return exact_value(type == ValueType::real ? flip_negative(key) : key, type); };
-    if (totals[at].count != 0) findings[open[at]] = {totals[at].count, {value(totals[at].low), value(totals[at].high)}};
+    const auto value = [&](i64 key) {
+      return exact_value(type == ValueType::real ? flip_negative(key) : key, type);
+    };
+    if (totals[at].count != 0)
+      findings[open[at]] = {totals[at].count, {value(totals[at].low), value(totals[at].high)}};
   }
   return findings;
 }

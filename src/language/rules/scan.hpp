@@ -13,7 +13,8 @@ inline constexpr u64 nodes_per_scan = 1 << 13;
 
 class Scanner : public Interpreter {
  public:
-  Scanner(const Binding& binding, const Code& code) : Interpreter(code), columns_(binding.columns) {}
+  Scanner(const Binding& binding, const Code& code)
+      : Interpreter(code), columns_(binding.columns) {}
 
   /// At most a block of them.
   void run(const Places& places);
@@ -43,6 +44,7 @@ struct Finding {
 enum class Domain { edges, nodes };
 
 /// One pass answers all the probes, and none is made if they are all constant.
-std::vector<Finding> measure(const Binding& binding, CodeBuilder& code, std::span<const Probe> probes, Domain domain);
+std::vector<Finding> measure(const Binding& binding, CodeBuilder& code,
+                             std::span<const Probe> probes, Domain domain);
 
 }  // namespace kleene::rules

@@ -13,7 +13,9 @@ namespace kleene::rules {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_word_byte(char c) { return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
+bool is_word_byte(char c) {
+  return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
 
 template <class T, class... Base>
 std::optional<T> whole(std::string_view text, Base... base) {
@@ -31,8 +33,8 @@ int base_of(std::string_view text) {
 std::size_t number_length(std::string_view text) {
   std::size_t end = 1;
   for (; end < text.size(); ++end) {
-    const bool exponent_sign =
-        (text[end] == '-' || text[end] == '+') && (text[end - 1] | 32) == 'e' && base_of(text) == 10;
+    const bool exponent_sign = (text[end] == '-' || text[end] == '+') &&
+                               (text[end - 1] | 32) == 'e' && base_of(text) == 10;
     if (!is_word_byte(text[end]) && text[end] != '.' && !exponent_sign) break;
   }
   return end;
@@ -60,7 +62,9 @@ std::size_t skip_blanks(std::string_view text, std::size_t offset) {
 std::size_t read_quoted(const Source& source, std::string_view rest, Token& token) {
   for (std::size_t at = 1; at < rest.size() && rest[at] != '\n'; ++at) {
     if (rest[at] == rest[0]) return at + 1;
-    if (rest[at] == '\\' && at + 1 < rest.size() && (rest[at + 1] == '\\' || rest[at + 1] == rest[0])) ++at;
+    if (rest[at] == '\\' && at + 1 < rest.size() &&
+        (rest[at + 1] == '\\' || rest[at + 1] == rest[0]))
+      ++at;
     token.text += rest[at];
   }
   source.fail(token.offset, fmt::format("this text has no closing {} on its line", rest[0]));
@@ -73,8 +77,10 @@ std::size_t symbol_length(const Source& source, std::string_view rest, std::size
   if (std::string_view("+-*/%&|^~!<>=?:;,.()").find(rest[0]) != std::string_view::npos) return 1;
   std::size_t length = 1;
   while (length < rest.size() && (rest[length] & 0xc0) == 0x80) ++length;
-  source.fail(offset, fmt::format("unexpected {}{}", in_quotes(rest.substr(0, length)),
-                                  length > 1 ? ": outside text, use plain ASCII quotes, signs and names" : ""));
+  source.fail(
+      offset,
+      fmt::format("unexpected {}{}", in_quotes(rest.substr(0, length)),
+                  length > 1 ? ": outside text, use plain ASCII quotes, signs and names" : ""));
 }
 
 }  // namespace
@@ -112,8 +118,9 @@ Token next_token(const Source& source, std::size_t offset) {
     token.kind = Token::Kind::literal;
     token.spelling = rest.substr(0, number_length(rest));
     if (!parse_literal(token.spelling)) {
-      source.fail(token.offset, fmt::format("{} is no number that fits 64 bits: write 12, 1.5e30, 0xff or 0b101",
-                                            in_quotes(token.spelling)));
+      source.fail(token.offset,
+                  fmt::format("{} is no number that fits 64 bits: write 12, 1.5e30, 0xff or 0b101",
+                              in_quotes(token.spelling)));
     }
   } else if (is_word_byte(rest[0])) {
     token.kind = Token::Kind::word;

@@ -13,7 +13,8 @@ struct Transfer {
 
   i64 words[states + 2];
 
-  Transfer(const Launch<V>& launch, u32 query, const i64* source, typename V::Weight weight, u32 code) {
+  Transfer(const Launch<V>& launch, u32 query, const i64* source, typename V::Weight weight,
+           u32 code) {
     const Parameters& p = launch.p;
     i64 word = 0;
     if constexpr (__is_same(typename V::Weight, double)) {
@@ -21,10 +22,17 @@ struct Transfer {
     } else {
       word = static_cast<i64>(weight);
     }
-    const i64* edge = Program::in_table ? p.rules.table + rules::table_row(word, code, Program::two_way) * Program::edge_words : &word;
-    Program::transfer(source, edge, launch.rule_words(p.input.query_words) + u64{query} * Program::query_words, words);
-    // The host checks each fault that it hears of, which is slow, so those of barred labels stay here.
-    if (words[states + 1] != 0 && !(V::restricted && launch.filter().bars(launch.filter().label_row(code), query))) {
+    const i64* edge =
+        Program::in_table
+            ? p.rules.table + rules::table_row(word, code, Program::two_way) * Program::edge_words
+            : &word;
+    Program::transfer(source, edge,
+                      launch.rule_words(p.input.query_words) + u64{query} * Program::query_words,
+                      words);
+    // The host checks each fault that it hears of, which is slow, so those of barred labels stay
+    // here.
+    if (words[states + 1] != 0 &&
+        !(V::restricted && launch.filter().bars(launch.filter().label_row(code), query))) {
       p.rules.faults[query] = 1;
     }
   }
@@ -34,7 +42,8 @@ struct Transfer {
 
 /// What a reached value offers along a real arc, for a built-in program or rules with a key.
 template <class V>
-typename V::Value extend(const Launch<V>& launch, u32 query, typename V::Value value, typename V::Weight weight, u32 code) {
+typename V::Value extend(const Launch<V>& launch, u32 query, typename V::Value value,
+                         typename V::Weight weight, u32 code) {
   if constexpr (V::rules) {
     return Transfer<V>(launch, query, &value, weight, code).words[0];
   } else {
@@ -54,7 +63,8 @@ class StateCells {
 
   void clear() const {
     i64* words = launch_.cell(0);
-    for (u64 at = V::Team::thread(); at < u64{launch_.p.slot_count} * size; at += V::Team::threads()) {
+    for (u64 at = V::Team::thread(); at < u64{launch_.p.slot_count} * size;
+         at += V::Team::threads()) {
       words[at] = rules::identity_of(join_of(at % size));
     }
   }
@@ -91,7 +101,8 @@ class StateCells {
     auto* bits = reinterpret_cast<unsigned long long*>(word);
     for (i64 held = *word; rules::join_words(join, held, offer) != held;) {
       if (join == rules::CellJoin::min) return offer < atomic_min(word, offer);
-      if (join == rules::CellJoin::any) return (offer & ~static_cast<i64>(atomicOr(bits, offer))) != 0;
+      if (join == rules::CellJoin::any)
+        return (offer & ~static_cast<i64>(atomicOr(bits, offer))) != 0;
       const i64 found = atomicCAS(bits, held, rules::join_words(join, held, offer));
       if (found == held) return true;
       held = found;

@@ -119,7 +119,8 @@ class Accumulator {
       out_of_room_ = true;
       return false;
     }
-    for (u32 at = lane_id(); at < row.count; at += 32) p_.arena[first + at] = p_.arena[row.first + at];
+    for (u32 at = lane_id(); at < row.count; at += 32)
+      p_.arena[first + at] = p_.arena[row.first + at];
     row.first = first;
     row.room = room;
     return true;

@@ -73,7 +73,8 @@ class Solver {
     Set& set = p_.sets[number];
     const u32 end = p_.inputs.offsets[number + 1];
     for (u32 first = p_.inputs.offsets[number]; first < end; first += 32) {
-      const Set* input = first + lane_id() < end ? p_.sets + p_.inputs.items[first + lane_id()] : nullptr;
+      const Set* input =
+          first + lane_id() < end ? p_.sets + p_.inputs.items[first + lane_id()] : nullptr;
       sum_.add_each(input != nullptr && input->step + 1 >= step_ ? load(input->news) : Row{});
     }
     sum_.add(load(set.given));
@@ -93,7 +94,8 @@ class Solver {
       set.round = round_;
       set.step = step_;
     }
-    for (u32 at = p_.copies.offsets[number] + lane_id(); at < p_.copies.offsets[number + 1]; at += 32) {
+    for (u32 at = p_.copies.offsets[number] + lane_id(); at < p_.copies.offsets[number + 1];
+         at += 32) {
       wake(p_.copies.items[at]);
     }
     if (first_of_round) tell_families(number, whole.count == 0);
@@ -151,7 +153,8 @@ class Solver {
       const u32 place = find_word(family, word.index);
       const FamilyWord own = p_.families.items[place];
       u32 chosen = own.index == word.index ? word.bits & own.bits : 0;
-      if (news_only) chosen &= p_.grown[place] >> 32 == round_ ? static_cast<u32>(p_.grown[place]) : 0;
+      if (news_only)
+        chosen &= p_.grown[place] >> 32 == round_ ? static_cast<u32>(p_.grown[place]) : 0;
       if (!warp_any(chosen != 0)) continue;
 
       const BitDealer dealer(chosen, 32 * lane_id());
