@@ -46,7 +46,7 @@ Means host_means(Invocation& call) {
   const u64 limit = call.engine().options.memory_bytes;
   const Device* asked = call.engine().devices.asked();
   const bool binds = limit != 0 && (asked == nullptr || asked->info().kind == DeviceKind::cpu);
-  return {std::min(binds ? limit : ~u64{0}, cpu::free_host_bytes()), call.control()};
+  return {std::min(binds ? limit : ~u64{0}, free_host_bytes()), call.control()};
 }
 
 SetSolution solve(Invocation& call, const Graph& graph, const SetSystem& system) {
@@ -54,9 +54,9 @@ SetSolution solve(Invocation& call, const Graph& graph, const SetSystem& system)
   Report& report = call.report();
   Device& device = call.use(call.engine().devices.choose({}, report));
   Lease lease = device.lease(call.control());
-  lease.residency().make_room(graph, {.working_bytes = lease.budget()}, lease.budget());
+  lease.residency().make_room(graph, {.working_bytes = lease.budget(graph)}, lease.budget(graph));
   SetSolution solution =
-      lease.backend().solve_sets({system, lease.budget(), call.control()}, report.telemetry);
+      lease.backend().solve_sets({system, lease.budget(graph), call.control()}, report.telemetry);
   ++report.batches;
   call.decisions().notes.push_back(fmt::format(
       "calls solved on {} in {} rounds and {}: {} sets of up to {} entries, {} callers, {} returns",
