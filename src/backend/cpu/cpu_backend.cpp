@@ -33,6 +33,7 @@ u32 value_bytes(ValueKind values) {
 }
 
 std::unique_ptr<Search> make_search(const SearchSpec& spec, bool measuring) {
+  if (spec.rules) return make_rule_search(spec, measuring);
   if (spec.values == ValueKind::bit)
     return (spec.lanes > 1 ? make_bit_lanes : make_bit_search)(spec, measuring);
   return (spec.lanes > 1 ? make_value_lanes : make_value_search)(spec, measuring);
@@ -42,7 +43,8 @@ std::unique_ptr<Search> make_search(const SearchSpec& spec, bool measuring) {
 SearchSpec spec_of(const JobSize& size, bool limited) {
   const LaunchPlan& plan = size.plan;
   SearchSpec spec{.values = plan.values,
-                  .slot_count = slots_per_state(size.node_count) * size.state_count};
+                  .slot_count = slots_per_state(size.node_count) * size.state_count,
+                  .rules = size.rules};
   spec.queue_capacity = std::min<u64>(plan.queue_capacity, spec.slot_count);
   const bool bits = plan.values == ValueKind::bit;
   if (plan.shape == Shape::lanes) {
@@ -70,7 +72,8 @@ u64 graph_bytes(const JobSize& size) {
   const u64 side = (u64{size.node_count} + 1) * sizeof(EdgeIndex) + size.arc_count * arc_bytes;
   const u64 maps =
       size.layout.order == NodeOrder::user ? 0 : u64{size.node_count} * 2 * sizeof(NodeId);
-  return side * (size.layout.pull && !size.symmetric ? 2 : 1) + maps;
+  const u64 table = size.rules ? size.rules->table_bytes : 0;
+  return side * (size.layout.pull && !size.symmetric ? 2 : 1) + maps + table;
 }
 
 JobSize size_of(const Layout& layout, const Job& job, const Product& graph) {
@@ -84,7 +87,8 @@ JobSize size_of(const Layout& layout, const Job& job, const Product& graph) {
           .has_targets = job.targets.has_value(),
           .analysis = job.analysis,
           .harvest = job.harvest,
-          .plan = job.plan};
+          .plan = job.plan,
+          .rules = size_of_rules(job.rules.kernel)};
 }
 
 void add_rounds(Telemetry& total, Telemetry& part) {
@@ -113,7 +117,9 @@ class CpuBackend final : public Backend {
     spec.threads = size.plan.shape == Shape::block ? 1 : info_.processors;
     scratch = std::max(scratch, make_search(spec, true)->bytes() + counts);
 
-    const u64 row_bytes = sizeof(NodeId) + (size.analysis == Analysis::reach ? 0 : sizeof(i64));
+    const u64 row_bytes =
+        sizeof(NodeId) +
+        (size.analysis == Analysis::reach ? 0 : row_words(size.rules) * sizeof(i64));
     const u64 rows =
         size.harvest >= Harvest::rows ? sizeof(QueryRows) + size.column_count * row_bytes : 0;
     return {graph_bytes(size), scratch, 0, sizeof(Tally) + rows};

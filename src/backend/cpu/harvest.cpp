@@ -7,6 +7,7 @@
 
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/vector_isa.hpp"
+#include "language/rules/kernel.hpp"
 
 namespace kleene::cpu {
 namespace {
@@ -89,6 +90,7 @@ class Reader {
         run_(run),
         columns_(columns),
         filtered_(filtered),
+        inverted_(run.job.rules.kernel != nullptr ? run.job.rules.kernel->inverted : 0),
         team_(team.for_work(columns.size() * run.lane_count)),
         part_count_(team_.size == 1 ? 1 : u64{4} * team_.size) {}
 
@@ -116,6 +118,7 @@ class Reader {
         if (lane % 64 == 0) search_.read({slots.data(), count}, lane / 64, readings);
         Readings::Lane& values = readings.lanes[lane % 64];
         if (filtered_) drop_unreported(values, first, lane);
+        for (u32 at = 0; inverted_ != 0 && at < values.count; ++at) values.keys[at] ^= inverted_;
         if (values.count != 0) take(Run{begin / part_size(), lane, first, slots.data(), values});
       }
     }
@@ -137,6 +140,8 @@ class Reader {
   const Traversal& run_;
   const Columns& columns_;
   bool filtered_;
+  /// The bits that turn a key of rules into that of its value.
+  i64 inverted_;
   Team team_;
   u64 part_count_;
 };
@@ -166,13 +171,16 @@ std::vector<Share> count_values(const Reader& reader, const Traversal& run,
   return shares;
 }
 
-void sum_reals_and_write_rows(const Reader& reader, const Traversal& run, const Columns& columns,
-                              std::vector<Share>& shares, const Yield& yield) {
+void sum_reals_and_write_rows(const Search& search, const Reader& reader, const Traversal& run,
+                              const Columns& columns, std::vector<Share>& shares,
+                              const Yield& yield) {
   const bool real = run.job.plan.values == ValueKind::real;
+  const std::optional<RuleSize> rules = size_of_rules(run.job.rules.kernel);
+  const u64 cell_words = rules ? rules->cell_words : 0;
   for (u64 lane = 0; lane < yield.rows.size(); ++lane) {
     yield.rows[lane].nodes.resize(yield.tallies[lane].reached);
     if (run.job.analysis != Analysis::reach)
-      yield.rows[lane].keys.resize(yield.tallies[lane].reached);
+      yield.rows[lane].keys.resize(yield.tallies[lane].reached * row_words(rules));
   }
   reader.for_each_run([&](const Run& some) {
     const std::span keys(some.values.keys.data(), some.values.count);
@@ -185,7 +193,14 @@ void sum_reals_and_write_rows(const Reader& reader, const Traversal& run, const 
     }
     if (yield.rows.empty()) return;
     QueryRows& rows = yield.rows[some.lane];
-    if (!rows.keys.empty()) std::ranges::copy(keys, &rows.keys[share.next_row]);
+    if (cell_words != 0) {
+      for (u32 at = 0; at < keys.size(); ++at) {
+        search.read_cell(some.slots[some.values.places[at]],
+                         &rows.keys[(share.next_row + at) * cell_words]);
+      }
+    } else if (!rows.keys.empty()) {
+      std::ranges::copy(keys, &rows.keys[share.next_row]);
+    }
     NodeId* nodes = &rows.nodes[share.next_row];
     for (u32 at = 0; at < keys.size(); ++at)
       nodes[at] = columns.user_node(some.first + some.values.places[at]);
@@ -212,9 +227,9 @@ void harvest(const Search& search, const Traversal& traversal,
     total.merge(std::exchange(shares[at].tally, {}));
   }
   if (real || !yield.rows.empty())
-    sum_reals_and_write_rows(reader, traversal, columns, shares, yield);
+    sum_reals_and_write_rows(search, reader, traversal, columns, shares, yield);
 
-  if (job.plan.ordered || real) return;
+  if (job.plan.ordered || real || job.rules.kernel != nullptr) return;
   // A sum that stuck at the ceiling anywhere may have come down again into a reported value.
   const Columns all(traversal, reached, true);
   shares = count_values(Reader(search, traversal, all, team, false), traversal, {});

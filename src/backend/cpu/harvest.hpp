@@ -15,7 +15,7 @@ namespace kleene::cpu {
 class Search;
 struct Traversal;
 
-/// One query's answer in the user's order. Reach has no keys.
+/// One query's answer in the user's order. Reach has no keys, and cells have several to a row.
 struct QueryRows {
   std::vector<NodeId> nodes;
   std::vector<i64> keys;

@@ -28,6 +28,7 @@ struct SearchSpec {
   u64 slot_count = 0;
   u64 queue_capacity = 0;
   unsigned threads = 1;
+  std::optional<RuleSize> rules{};
 
   bool operator==(const SearchSpec&) const = default;
 };
@@ -81,6 +82,8 @@ class Search {
 
   /// Reads up to `Readings::slots` slots for lanes `64 * group` onwards.
   virtual void read(std::span<const Slot> slots, u32 group, Readings& readings) const = 0;
+  /// Rules with cells: a stored word for each state of a reached slot.
+  virtual void read_cell(Slot /*slot*/, i64* /*words*/) const {}
 
  protected:
   /// Sets up the traversal and calls `for_each_seed`.
@@ -171,6 +174,7 @@ std::unique_ptr<Search> make_bit_search(const SearchSpec& spec, bool measuring);
 std::unique_ptr<Search> make_bit_lanes(const SearchSpec& spec, bool measuring);
 std::unique_ptr<Search> make_value_search(const SearchSpec& spec, bool measuring);
 std::unique_ptr<Search> make_value_lanes(const SearchSpec& spec, bool measuring);
+std::unique_ptr<Search> make_rule_search(const SearchSpec& spec, bool measuring);
 
 /// Value lanes fill two cache lines, which the memory system fetches as a pair.
 inline constexpr u32 value_row_bytes = 128;

@@ -6,6 +6,7 @@ namespace kleene::cpu {
 
 HostSolution::HostSolution(const Layout& layout, const Job& job, unsigned searches)
     : real_(job.plan.values == ValueKind::real),
+      row_words_(row_words(size_of_rules(job.rules.kernel))),
       to_user_(layout.to_user),
       tallies_(job.query_count),
       rows_(job.harvest >= Harvest::rows ? job.query_count : 0),
@@ -44,7 +45,9 @@ void HostSolution::drain(const std::function<void(const Rows&)>& take, Telemetry
     for (u64 first = 0; first < all.nodes.size(); first += most_rows) {
       Rows rows{query,
                 std::span(all.nodes).subspan(first, std::min(most_rows, all.nodes.size() - first))};
-      if (!all.keys.empty()) rows.integers = std::span(all.keys).subspan(first, rows.nodes.size());
+      if (!all.keys.empty())
+        rows.integers =
+            std::span(all.keys).subspan(first * row_words_, rows.nodes.size() * row_words_);
       if (real_) {
         reals.resize(rows.integers.size());
         std::ranges::transform(rows.integers, reals.begin(), real_of_key);

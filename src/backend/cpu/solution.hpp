@@ -22,6 +22,7 @@ class HostSolution final : public Solution {
 
  private:
   bool real_;
+  u64 row_words_;
   Array<const NodeId> to_user_;
   std::vector<Tally> tallies_;
   std::vector<QueryRows> rows_;
