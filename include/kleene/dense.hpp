@@ -23,6 +23,8 @@ struct DenseOptions {
 
 /// A line for each query, and a column for each node or, if all queries share their targets, for
 /// each target as it was given. A cell that is not reached is false, the greatest `int64_t` or inf.
+/// Rules must have one state, joined by `min`, `max` or `or`, and such a cell holds that join's
+/// identity.
 struct DenseMatrix {
   std::size_t lines = 0;
   std::size_t columns = 0;

@@ -19,8 +19,9 @@ class MatrixSink : public DenseSink {
  public:
   MatrixSink(const Graph& graph, const Request& request, WeightKind values)
       : targets_(shared_targets(request)),
-        lines_(graph.node_count(), targets_, values),
-        matrix_{request.query_count(), lines_.columns(), values} {}
+        lines_(graph.node_count(), targets_, values,
+               request.rules ? request.rules->states() : std::span<const StateInfo>()),
+        matrix_{request.query_count(), lines_.columns(), lines_.cells()} {}
 
   void rows(const Rows& rows) final {
     begin_lines(rows.query + 1);
@@ -95,7 +96,7 @@ class GpuSink final : public MatrixSink {
     matrix_.cells = {buffer, buffer->data()};
     on_device_ = {.ordinal = ordinal,
                   .cells = buffer->data(),
-                  .values = values,
+                  .values = lines_.cells(),
                   .column_count = lines_.columns(),
                   .targets = targets_ ? std::span(*targets_) : std::span<NodeId>(),
                   .written = std::vector<bool>(matrix_.lines)};
@@ -127,12 +128,13 @@ class GpuSink final : public MatrixSink {
 
 std::unique_ptr<DenseSink> make_dense_sink(const Graph& graph, const Request& request,
                                            const DenseOptions& options) {
-  if (request.output != Output::rows || request.paths || request.rules) {
-    throw InputError("a dense result holds plain rows: no totals, paths or states of rules");
+  if (request.output != Output::rows || request.paths) {
+    throw InputError("a dense result holds plain rows: no totals or paths");
   }
   WeightKind values = values_of(graph, request);
   if (options.as_reals) {
-    if (values == WeightKind::none) throw InputError("reach has no values to give as floats");
+    if (values == WeightKind::none)
+      throw InputError("only hops, distances and a min or max state can be given as floats");
     values = WeightKind::real;
   }
   if (options.gpu) return std::make_unique<GpuSink>(graph, request, values, *options.gpu);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "kleene/error.hpp"
+
 namespace kleene {
 
 WeightKind values_of(const Graph& graph, const Request& request) {
@@ -23,21 +25,33 @@ std::optional<std::vector<NodeId>> shared_targets(const Request& request) {
 }
 
 DenseLines::DenseLines(NodeId node_count, const std::optional<std::vector<NodeId>>& targets,
-                       WeightKind cells)
-    : columns_(targets ? targets->size() : node_count), cells_(cells) {
+                       WeightKind values, std::span<const StateInfo> states)
+    : columns_(targets ? targets->size() : node_count), cells_(values) {
+  if (!states.empty()) {
+    join_ = states[0].join;
+    // Only under these joins does a node that is not reached have a plain value.
+    if (states.size() > 1 || join_ == Join::flat || join_ == Join::all) {
+      throw InputError("a matrix holds one state, joined by min, max or `or`: take others as rows");
+    }
+    if (states[0].type == ValueType::bits && values == WeightKind::none)
+      cells_ = WeightKind::integer;
+  }
   if (!targets) return;
   for (const NodeId node : *targets) targets_.emplace_back(node, targets_.size());
   std::ranges::sort(targets_);
 }
 
 void DenseLines::clear(void* line) const {
+  const auto fill = [&]<class Cell>(Cell least, Cell greatest) {
+    const Cell identity = join_ == Join::min ? greatest : (join_ == Join::max ? least : Cell{});
+    std::fill_n(static_cast<Cell*>(line), columns_, identity);
+  };
   if (cells_ == WeightKind::real) {
-    std::fill_n(static_cast<double*>(line), columns_, std::numeric_limits<double>::infinity());
+    fill(-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity());
   } else if (cells_ == WeightKind::integer) {
-    std::fill_n(static_cast<std::int64_t*>(line), columns_,
-                std::numeric_limits<std::int64_t>::max());
+    fill(std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max());
   } else {
-    std::fill_n(static_cast<bool*>(line), columns_, false);
+    fill(false, false);
   }
 }
 
@@ -58,18 +72,18 @@ void DenseLines::scatter(std::span<const NodeId> nodes, void* line, ValueOf valu
 
 void DenseLines::put(const Rows& rows, void* line) const {
   if (rows.nodes.empty()) return;
+  const auto integers = rows.states.empty() ? rows.integers : rows.states[0].integers;
+  const auto reals = rows.states.empty() ? rows.reals : rows.states[0].reals;
   if (cells_ == WeightKind::none) {
-    scatter<bool>(rows.nodes, line, [](std::size_t /*row*/) { return true; });
+    scatter<bool>(rows.nodes, line,
+                  [=](std::size_t row) { return integers.empty() || integers[row] != 0; });
   } else if (cells_ == WeightKind::integer) {
-    scatter<std::int64_t>(rows.nodes, line,
-                          [values = rows.integers](std::size_t row) { return values[row]; });
-  } else if (rows.reals.empty()) {
-    scatter<double>(rows.nodes, line, [values = rows.integers](std::size_t row) {
-      return static_cast<double>(values[row]);
-    });
-  } else {
+    scatter<std::int64_t>(rows.nodes, line, [=](std::size_t row) { return integers[row]; });
+  } else if (reals.empty()) {
     scatter<double>(rows.nodes, line,
-                    [values = rows.reals](std::size_t row) { return values[row]; });
+                    [=](std::size_t row) { return static_cast<double>(integers[row]); });
+  } else {
+    scatter<double>(rows.nodes, line, [=](std::size_t row) { return reals[row]; });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,9 +16,12 @@ std::optional<std::vector<NodeId>> shared_targets(const Request& request);
 /// Turns the rows of a query into a line of a `DenseMatrix`.
 class DenseLines {
  public:
+  /// `values` are those of the rows. For rules, throws an `InputError` unless one cell can hold
+  /// their `states`.
   DenseLines(NodeId node_count, const std::optional<std::vector<NodeId>>& targets,
-             WeightKind cells);
+             WeightKind values, std::span<const StateInfo> states);
 
+  WeightKind cells() const { return cells_; }
   std::size_t columns() const { return columns_; }
   std::size_t line_bytes() const { return columns_ * (cells_ == WeightKind::none ? 1 : 8); }
 
@@ -31,6 +35,8 @@ class DenseLines {
 
   std::size_t columns_;
   WeightKind cells_;
+  /// A cell that is not reached holds the identity of this.
+  Join join_ = Join::min;
   /// Each target with its column, by node. Empty where the columns are the nodes.
   std::vector<std::pair<NodeId, std::size_t>> targets_;
 };

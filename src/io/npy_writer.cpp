@@ -20,18 +20,20 @@ std::string npy_header(std::string_view type, std::size_t lines, std::size_t col
   return fmt::format("{}{}{}{:{}}\n", magic, text_length, '\0', text, text_length - 1);
 }
 
-std::string_view type_of(WeightKind values) {
-  if (values == WeightKind::none) return "|b1";
-  return values == WeightKind::integer ? "<i8" : "<f8";
+std::string_view type_of(WeightKind cells, std::span<const StateInfo> states) {
+  if (cells == WeightKind::none) return "|b1";
+  if (!states.empty() && states[0].type == ValueType::bits) return "<u8";
+  return cells == WeightKind::integer ? "<i8" : "<f8";
 }
 
 class NpyWriter final : public RowsOnlyWriter {
  public:
   NpyWriter(const AnswerForm& form, const std::string& path)
-      : file_(path),
+      : lines_(form.graph.node_count(), form.targets, form.values, form.states),
+        file_(path),
         query_count_(form.query_count()),
-        lines_(form.graph.node_count(), form.targets, form.values),
-        pending_(npy_header(type_of(form.values), query_count_, lines_.columns())) {}
+        pending_(npy_header(type_of(lines_.cells(), form.states), query_count_, lines_.columns())) {
+  }
 
   void rows(const Rows& rows) override {
     begin_lines(rows.query + 1);
@@ -59,9 +61,9 @@ class NpyWriter final : public RowsOnlyWriter {
 
   char* last_line() { return &pending_[pending_.size() - lines_.line_bytes()]; }
 
+  DenseLines lines_;
   AtomicFile file_;
   std::size_t query_count_;
-  DenseLines lines_;
   std::size_t begun_ = 0;
   std::string pending_;
 };

@@ -42,7 +42,7 @@ def test_each_type_has_a_spelling_in_tables_and_json(kleene):
         ["a", "b", None, 0, True, -3],
     ]
     assert kleene.rows("run g.txt all.kl --from a --summary") == ["query reached", "a 2"]
-    assert "npy holds one state" in kleene.error("run g.txt all.kl --from a -o out.npy")
+    assert "holds one state" in kleene.error("run g.txt all.kl --from a -o out.npy")
     assert "a limit needs" in kleene.error("run g.txt all.kl --from a --limit 1")
 
 

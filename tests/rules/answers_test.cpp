@@ -5,7 +5,10 @@
 
 #include <numeric>
 
+#include "engine/rules/run.hpp"
+#include "kleene/dense.hpp"
 #include "kleene/error.hpp"
+#include "runtime/gpu.hpp"
 #include "support/fixture.hpp"
 #include "support/random.hpp"
 #include "support/reference.hpp"
@@ -116,6 +119,54 @@ TEST_P(RuleAnswers, GiveEachQueryItsOwnParams) {
   }
 }
 
+TEST_P(RuleAnswers, KeepTheirGraphWhenOnlyAParamOfTheSearchChanges) {
+  const Graph graph = parse_graph("0>1:1 1>2:1 0>2:30 0>3:99").graph();
+  Request request = with_rules(
+      "param start = 0 param most = 50 state d: i64 = min seed d = start "
+      "rule dst.d <- src.d + 2 * edge.weight if edge.weight <= most");
+  const auto run = [&](std::int64_t start, std::int64_t most) {
+    request.params = {{"start", start}, {"most", most}};
+    return engine().run(graph, request);
+  };
+  const auto walked = [&] { return RuleRun(graph, request, 1).queries().graph().data(); };
+  EXPECT_THAT(run(5, 50).states[0].integers, ElementsAre(5, 7, 9));
+  const auto first = walked();
+  EXPECT_THAT(run(-7, 50).states[0].integers, ElementsAre(-7, -5, -3));
+  EXPECT_EQ(walked(), first);
+  EXPECT_THAT(run(-7, 99).states[0].integers, ElementsAre(-7, -5, -3, 191));
+  EXPECT_NE(walked(), first);
+}
+
+TEST_P(RuleAnswers, FillAMatrixWithTheIdentityWhereNothingIsReached) {
+  const Graph graph = parse_graph("0>1:6 1>2:3 3>0:1").graph();
+  const auto cells = [&]<class Cell>(const std::string& text, Cell) {
+    const Request request = with_rules(text, {0, 2});
+    const std::optional gpu = GetParam() == "cuda" ? std::optional(0) : std::nullopt;
+    const auto sink = make_dense_sink(graph, request, {.gpu = gpu});
+    engine().run(graph, request, *sink);
+    const DenseMatrix matrix = sink->finish();
+    std::array<Cell, 8> all{};
+    if (Telemetry telemetry; gpu) {
+      runtime::Gpu(0).download(std::as_writable_bytes(std::span(all)), matrix.cells.get(),
+                               telemetry);
+    } else {
+      std::copy_n(static_cast<const Cell*>(matrix.cells.get()), all.size(), all.data());
+    }
+    return all;
+  };
+  const std::string widest = "= max seed w = 9 rule dst.w <- min(src.w, edge.weight)";
+  constexpr std::int64_t none = std::numeric_limits<std::int64_t>::min();
+  constexpr double low = -HUGE_VAL;
+  EXPECT_THAT(cells("state w: i64 " + widest, none),
+              ElementsAre(9, 6, 3, none, none, none, 9, none));
+  EXPECT_THAT(cells("state w: f64 " + widest, low), ElementsAre(9, 6, 3, low, low, low, 9, low));
+  EXPECT_THAT(cells("state m: bits = or seed m = 7 rule dst.m <- src.m & edge.weight", none),
+              ElementsAre(7, 6, 2, 0, 0, 0, 7, 0));
+  EXPECT_THAT(cells("state b: bool = or seed b = true rule dst.b <- edge.weight > 4", false),
+              ElementsAre(true, true, false, false, false, false, true, false));
+  EXPECT_THROW(cells("state c: i64 = flat seed c = 1", none), InputError);
+}
+
 TEST_P(RuleAnswers, SumAndLimitAMaxState) {
   const TestGraph graph = parse_graph("0>1:8 1>2:3 0>2:2 2>3:9");
   Request request =
@@ -136,9 +187,9 @@ TEST_P(RuleAnswers, RefuseAFaultAtTheFixedPoint) {
                 ThrowsMessage<InputError>(HasSubstr(message)));
   };
   fails("0>1:4000000000 1>2:4000000000", "src.x * edge.weight",
-        "t.kl:2:21: overflow from node '1' to '2' in query '0'");
+        "t.kl:2:21: overflow from node \"1\" to \"2\" in query \"0\"");
   fails("0>1:1 1>2:0", "src.x + 6 / edge.weight",
-        "t.kl:2:25: division by zero from node '1' to '2'");
+        "t.kl:2:25: division by zero from node \"1\" to \"2\"");
 }
 
 TEST_P(RuleAnswers, IgnoreAFaultAtAValueThatImproves) {
@@ -161,7 +212,7 @@ TEST_P(RuleAnswers, StopIfTheyDoNotConverge) {
     EXPECT_THAT(engine().run(graph.graph(), request).nodes, ElementsAre(3, 4));
   };
   diverges("state x: i64 = max seed x = 0 rule dst.x <- src.x + edge.weight",
-           "t.kl: the rules do not converge: query '0' reaches a cycle");
+           "t.kl: the rules do not converge: query \"0\" reaches a cycle");
   diverges("state x: i64 = min seed x = 0 rule dst.x <- src.x - 1", "reaches a cycle");
   diverges("state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)", "200 rounds");
 }

@@ -41,10 +41,11 @@ std::string rule(const std::string& state, const std::string& seed, const std::s
 std::string cost(const std::string& rest) { return rule("i64 = min", "0", rest); }
 
 TEST(RuleErrors, ShowThePlaceAndACaret) {
-  EXPECT_EQ(cost("src.x + edge.wieght"),
-            "t.kl:3:23: unknown edge column 'wieght': the graph has weight, label, k, p, Odd Name\n"
-            "  rule dst.x <- src.x + edge.wieght\n"
-            "                        ^");
+  EXPECT_EQ(
+      cost("src.x + edge.wieght"),
+      "t.kl:3:23: unknown edge column \"wieght\": the graph has weight, label, k, p, Odd Name\n"
+      "  rule dst.x <- src.x + edge.wieght\n"
+      "                        ^");
 }
 
 TEST(RuleErrors, NameTheFixForBadSyntax) {
@@ -52,14 +53,14 @@ TEST(RuleErrors, NameTheFixForBadSyntax) {
   EXPECT_THAT(outcome("state x: i64 = min"), HasSubstr("`seed x = ...`"));
   EXPECT_THAT(outcome("state x: int = min"), HasSubstr("1:10: expected a type: bool, i64"));
   EXPECT_THAT(outcome("state x: f64 = or"), HasSubstr("f64 cannot be joined by `or`"));
-  EXPECT_THAT(outcome("state x: i64 = min state x: i64 = max"), HasSubstr("'x' is taken"));
+  EXPECT_THAT(outcome("state x: i64 = min state x: i64 = max"), HasSubstr("\"x\" is taken"));
   EXPECT_THAT(outcome("state x: i64 = min seed y = 0"), HasSubstr("a state declared above (x)"));
   EXPECT_THAT(outcome("state x: i64 = min seed x = 0 rule dst.x = 1"), HasSubstr("expected `<-`"));
   EXPECT_THAT(cost("1 if src.x = 1"), HasSubstr("write =="));
   EXPECT_THAT(cost("1 if 0 < src.x < 3"), HasSubstr("join them with `and`"));
   EXPECT_THAT(cost("1 if edge.k > 0 else 2"), HasSubstr("TEST ? A : B"));
   EXPECT_THAT(cost("(src.x"), HasSubstr("expected `)`, found the end"));
-  EXPECT_THAT(cost("sqrt(2)"), HasSubstr("unknown function 'sqrt'"));
+  EXPECT_THAT(cost("sqrt(2)"), HasSubstr("unknown function \"sqrt\""));
   EXPECT_THAT(cost("99999999999999999999"), HasSubstr("no number that fits"));
   EXPECT_THAT(cost("1 if edge.label == \xe2\x80\x9c"
                    "a"),
@@ -74,8 +75,8 @@ TEST(RuleErrors, NameTheFixForBadNamesAndTypes) {
   EXPECT_THAT(cost("dst.tol"), HasSubstr("--nodes gives toll"));
   EXPECT_THAT(cost("src.x + edge.p"), HasSubstr("expected i64, found f64: declare f64"));
   EXPECT_THAT(cost("1 if edge.k"), HasSubstr("x != 0"));
-  EXPECT_THAT(cost("1 if edge.label == 'c'"), HasSubstr("unknown label 'c'"));
-  EXPECT_THAT(cost("edge.'odd name'"), HasSubstr("this column holds 'x'"));
+  EXPECT_THAT(cost("1 if edge.label == 'c'"), HasSubstr("unknown label \"c\""));
+  EXPECT_THAT(cost("edge.'odd name'"), HasSubstr("this column holds \"x\""));
   EXPECT_THAT(rule("i64 = min", "edge.k", "1"), HasSubstr("a seed has no edge"));
 }
 
@@ -85,7 +86,7 @@ TEST(RuleErrors, CoverParams) {
   EXPECT_THAT(outcome(text, {.params = {{"k", 1.5}}}),
               HasSubstr("takes i64, but was given the f64 1.5"));
   EXPECT_THAT(outcome(text, {.params = {{"c", 1.5}}}),
-              HasSubstr("unknown param 'c': the rules declare k"));
+              HasSubstr("unknown param \"c\": the rules declare k"));
   EXPECT_THROW(Engine({.device = "cpu"}).run(ring(), {.params = {{"k", 1.5}}}), InputError);
 }
 

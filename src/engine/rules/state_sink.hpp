@@ -16,6 +16,10 @@ class StateSink final : public Sink {
   void summaries(std::size_t first_query, std::span<const Summary> summaries) override;
   void per_node(std::span<const std::uint64_t> queries) override { next_.per_node(queries); }
   void count(std::uint64_t rows) override { next_.count(rows); }
+  /// A search leaves on its device only what needs no conversion here.
+  DeviceMatrix* device_matrix() override {
+    return program_.is_scalar() ? next_.device_matrix() : nullptr;
+  }
 
  private:
   StateRows lone_state(const Rows& rows);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "language/rules/columns.hpp"
+#include "language/rules/memo.hpp"
 #include "portable/rules.hpp"
 
 namespace kleene::rules {
@@ -34,6 +35,7 @@ struct Binding {
   Columns columns;
   Program program;
   unsigned threads = 0;
+  mutable Memo memo{};
 
   const GraphData& graph() const { return columns.graph(); }
 };

@@ -36,6 +36,8 @@ struct Code {
   /// Each comes after its operands, and some output needs it.
   std::vector<Step> steps;
   std::vector<Ref> outputs;
+
+  auto operator<=>(const Code&) const = default;
 };
 
 /// Simplifies as it goes: constants are folded, identities dropped, and equal steps shared.

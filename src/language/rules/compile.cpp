@@ -29,30 +29,27 @@ struct Cache {
   std::list<Entry> entries;
 };
 
-std::shared_ptr<const Compiled> run_stages(const RulesData& rules, const GraphData& graph,
-                                           Setting setting, unsigned threads) {
+void run_stages(const Program& parsed, Compiled& compiled) {
+  Binding& binding = compiled.binding;
   u64 query_params = 0;
-  for (std::size_t param = 0; param < setting.params.size(); ++param) {
-    query_params |= u64{setting.params[param].low != setting.params[param].high} << param;
+  for (std::size_t param = 0; param < binding.setting.params.size(); ++param) {
+    const auto [low, high] = binding.setting.params[param];
+    query_params |= u64{low != high} << param;
   }
-  auto compiled = std::make_shared<Compiled>(
-      Compiled{{std::move(setting), Columns(graph, rules.nodes), {}, threads}});
-  Binding& binding = compiled->binding;
-  binding.program = check(rules.parsed->program, binding.columns, query_params);
+  binding.program = check(parsed, binding.columns, query_params);
   const Facts facts = find_ranges(binding);
   require_monotone(binding.program, facts);
-  compiled->built_in = as_built_in(binding, facts);
-  if (compiled->built_in) return compiled;
+  compiled.built_in = as_built_in(binding, facts);
+  if (compiled.built_in) return;
 
-  compiled->hoisted = hoist(binding, facts);
-  Kernel& kernel = compiled->hoisted.kernel;
+  compiled.hoisted = hoist(binding, facts);
+  Kernel& kernel = compiled.hoisted.kernel;
   kernel.step = priority_step(binding, facts);
   kernel.cuda = generate_cuda(kernel);
   CodeBuilder code;
-  compiled->seed_code =
+  compiled.seed_code =
       code.finish(Lowering(binding, code, &facts).transfer(binding.program.seeds).outputs());
-  compiled->divergence_tests = divergence_tests(binding, facts);
-  return compiled;
+  compiled.divergence_tests = divergence_tests(binding, facts);
 }
 
 bool tells_the_ends_apart(const Program& parsed) {
@@ -71,18 +68,26 @@ std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& gra
   auto& cache = graph.derived.get<Cache>();
   const std::lock_guard lock(cache.mutex);
   auto& entries = cache.entries;
-  const auto found = std::ranges::find_if(entries, [&](const Cache::Entry& entry) {
-    return entry.rules.lock() == rules.data() && entry.compiled->binding.setting == setting;
-  });
-  if (found != entries.end()) {
-    entries.splice(entries.begin(), entries, found);
-  } else {
-    entries.remove_if([](const Cache::Entry& entry) { return entry.rules.expired(); });
-    if (entries.size() == Cache::capacity) entries.pop_back();
-    entries.push_front(
-        {rules.data(), run_stages(*rules.data(), graph, std::move(setting), threads)});
+  const Memo* earlier = nullptr;
+  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+    const Binding& binding = entry->compiled->binding;
+    if (entry->rules.lock() != rules.data() || binding.setting.walk != setting.walk) continue;
+    if (binding.setting == setting) {
+      entries.splice(entries.begin(), entries, entry);
+      return entry->compiled;
+    }
+    if (earlier == nullptr) earlier = &binding.memo;
   }
-  return entries.front().compiled;
+
+  entries.remove_if([](const Cache::Entry& entry) { return entry.rules.expired(); });
+  const auto compiled = std::make_shared<Compiled>(
+      Compiled{{std::move(setting), Columns(graph, rules.data()->nodes), {}, threads}});
+  compiled->binding.memo.open(earlier);
+  run_stages(rules.data()->parsed->program, *compiled);
+  compiled->binding.memo.close();
+  entries.push_front({rules.data(), compiled});
+  if (entries.size() > Cache::capacity) entries.pop_back();
+  return compiled;
 }
 
 }  // namespace kleene::rules

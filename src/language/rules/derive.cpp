@@ -106,6 +106,33 @@ class Filler {
   Array<i64> table_;
 };
 
+/// `keep` has no output if all edges are kept.
+DerivedGraph build(const Binding& binding, const Code& keep, const Code& all, const Weights& type,
+                   bool in_table) {
+  const GraphData& stored = binding.graph();
+  const bool drops = !keep.outputs.empty();
+  auto graph = std::make_shared<GraphData>();
+  graph->node_count = stored.node_count;
+  graph->ids = stored.ids;
+  graph->labels = stored.labels;
+  graph->edges = {stored.edges.offsets, stored.edges.neighbours, {}, stored.edges.codes};
+  if (drops) graph->edges.offsets = kept_offsets(binding, keep);
+
+  DerivedGraph derived{graph};
+  std::visit(
+      [&]<class Type>(const Type&) {
+        using Weight = typename std::conditional_t<std::is_same_v<Type, std::monostate>,
+                                                   Array<const u8>, Type>::value_type;
+        derived.table = Filler<Weight>(binding, all, drops, in_table, graph->edges).fill();
+      },
+      type);
+
+  const WeightScan scan = scan_weights(graph->edges.weights, binding.threads);
+  graph->weight_range = scan.range;
+  if (!scan.sound) graph->weight_fault = "the weights are too large for distances";
+  return derived;
+}
+
 }  // namespace
 
 DerivedGraph derive_graph(const Binding& binding, CodeBuilder& code, const Derivation& derivation) {
@@ -115,29 +142,14 @@ DerivedGraph derive_graph(const Binding& binding, CodeBuilder& code, const Deriv
   const bool in_table = words.size() > (binding.setting.walk == Walk::both ? 0 : 1);
   if (!drops && !in_table && (words.empty() || is_the_weight(binding, code, words[0]))) return {};
 
-  auto graph = std::make_shared<GraphData>();
-  graph->node_count = stored.node_count;
-  graph->ids = stored.ids;
-  graph->labels = stored.labels;
-  graph->edges = {stored.edges.offsets, stored.edges.neighbours, {}, stored.edges.codes};
-  if (drops) graph->edges.offsets = kept_offsets(binding, code.finish(std::array{keep}));
-
   std::vector<Ref> outputs{keep};
   outputs.insert(outputs.end(), words.begin(), words.end());
-  const Code all = code.finish(outputs);
-  DerivedGraph derived{graph};
-  std::visit(
-      [&]<class Type>(const Type&) {
-        using Weight = typename std::conditional_t<std::is_same_v<Type, std::monostate>,
-                                                   Array<const u8>, Type>::value_type;
-        derived.table = Filler<Weight>(binding, all, drops, in_table, graph->edges).fill();
-      },
-      in_table ? narrowest_weights(0, static_cast<i64>(stored.edge_count())) : word_type);
-
-  const WeightScan scan = scan_weights(graph->edges.weights, binding.threads);
-  graph->weight_range = scan.range;
-  if (!scan.sound) graph->weight_fault = "the weights are too large for distances";
-  return derived;
+  const Weights type =
+      in_table ? narrowest_weights(0, static_cast<i64>(stored.edge_count())) : word_type;
+  return binding.memo.recall(code.finish(outputs), type.index(), [&](const Code& all) {
+    return build(binding, code.finish(std::span(outputs).first(drops ? 1 : 0)), all, type,
+                 in_table);
+  });
 }
 
 }  // namespace kleene::rules

@@ -37,8 +37,10 @@ Extremes extremes_of(const i64* where, const i64* keys, u64 count) {
   return {found, low, high};
 }
 
-/// The code has a test and a key for each of `totals`.
-void scan(const Binding& binding, const Code& code, Domain domain, std::span<Extremes> totals) {
+/// The code's outputs are pairs of a test and a key.
+std::vector<Extremes> scan(const Binding& binding, const Code& code, Domain domain) {
+  std::vector<Extremes> totals(code.outputs.size() / 2);
+  if (totals.empty()) return totals;
   std::mutex mutex;
   parallel_for(
       binding.graph().node_count, nodes_per_scan, binding.threads, [&](u64 begin, u64 end) {
@@ -64,6 +66,7 @@ void scan(const Binding& binding, const Code& code, Domain domain, std::span<Ext
         const std::lock_guard lock(mutex);
         for (std::size_t at = 0; at < own.size(); ++at) totals[at].merge(own[at]);
       });
+  return totals;
 }
 
 }  // namespace
@@ -115,8 +118,9 @@ std::vector<Finding> measure(const Binding& binding, CodeBuilder& code,
     outputs.insert(outputs.end(),
                    {where, type == ValueType::real ? code(Op::order_real, value) : value});
   }
-  std::vector<Extremes> totals(open.size());
-  if (!open.empty()) scan(binding, code.finish(outputs), domain, totals);
+  const std::vector<Extremes> totals =
+      binding.memo.recall(code.finish(outputs), static_cast<std::size_t>(domain),
+                          [&](const Code& all) { return scan(binding, all, domain); });
   for (std::size_t at = 0; at < open.size(); ++at) {
     const ValueType type = probes[open[at]].type;
     const auto value = [&](i64 key) {
