@@ -35,9 +35,9 @@ std::optional<Settings> parse_settings(int count, const char* const* words) {
   app.add_option("--queries", settings.batch_size, "In a batch")->check(CLI::Range(1, 4096));
   app.add_option("--repeats", settings.repeats, "Timed runs of a batch, within 3 s")
       ->check(CLI::Range(1, 1000));
+  app.add_option("--serial", settings.serial_queries, "Queries that the serial solver checks");
   app.add_flag_callback(
-      "--quick", [&] { settings.cross_check = false; },
-      "Verify 16 queries of a batch serially, but not all of it against another shape");
+      "--quick", [&] { settings.cross_check = false; }, "Do not also check against another shape");
   app.add_option("--device", settings.engine.device, "cpu (default), cuda, cuda:N or auto");
   app.add_option("--threads", settings.engine.threads, "Default: all");
   app.add_option_function<std::string>(

@@ -19,6 +19,7 @@ struct Settings {
   std::size_t batch_size = 1024;
   int repeats = 3;
   /// Also hold every query of a batch against another shape.
+  std::size_t serial_queries = 16;
   bool cross_check = true;
 
   EngineOptions engine{.device = "cpu", .result_cache = false};

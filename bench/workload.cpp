@@ -13,7 +13,6 @@
 namespace kleene::bench {
 namespace {
 
-constexpr std::size_t serial_sample = 16;
 /// A batch is not repeated once its timed runs have taken this long.
 constexpr double repeat_budget_ms = 3000;
 /// A sweep abandons a forced choice that takes this many times as long as the automatic one.
@@ -141,7 +140,7 @@ class Trial {
   void verify(const std::vector<Summary>& found, const Overrides& forced) {
     if (!verified_.empty()) return require_all_same(found, verified_, "an earlier run");
     const std::size_t count = workload_.request.query_count();
-    const std::size_t sample = std::min(count, serial_sample);
+    const std::size_t sample = std::min(count, bench_.settings.serial_queries);
     parallel_for(sample, 1, thread_count(0), [&](std::uint64_t place, std::uint64_t /*end*/) {
       const std::size_t query = sample > 1 ? place * (count - 1) / (sample - 1) : 0;
       require_same(found.at(query), expected(query), query, "the serial solver");

@@ -13,8 +13,8 @@ namespace {
 /// Nearly every probe is a miss, which ends at the first free slot: so most slots are free.
 constexpr u64 slots_per_entry = 4;
 constexpr u64 row_bytes = sizeof(Lanes);
-/// Rounding the slots up to a power of two can double them.
-constexpr u64 entry_bytes = 2 * slots_per_entry * sizeof(FilterEntry);
+/// Rounding the slots up to a power of two can double them. Each has a byte of the sieve.
+constexpr u64 entry_bytes = 2 * slots_per_entry * (sizeof(FilterEntry) + 1);
 constexpr FilterEntry free_entry{no_node, no_node, 0, 0};
 
 /// The hash table that `Filter` probes. An entry's `row` is a number in some `LaneSets` at first.
@@ -36,6 +36,16 @@ class EntryTable {
   }
 
   std::span<FilterEntry> slots() { return slots_; }
+
+  std::vector<u32> sieve() const {
+    std::vector<u32> words(slots_.size() / sizeof(u32));
+    for (const FilterEntry& entry : slots_) {
+      if (entry.head == no_node) continue;
+      const u32 bit = sieve_bit(entry.head, static_cast<u32>(slots_.size() - 1));
+      words[bit / 32] |= 1U << (bit % 32);
+    }
+    return words;
+  }
 
  private:
   FilterEntry& slot(u32 tail, u32 head, u32 code) {
@@ -69,6 +79,7 @@ class FilterBuilder {
     FilterIndex& index = tables_.index;
     index.entries = append<FilterEntry>(entries.slots());
     if (index.entries != 0) index.entry_mask = static_cast<u32>(entries.slots().size() - 1);
+    index.sieve = append<u32>(entries.sieve());
     index.label_rows = append<u32>(label_rows);
     if (const auto& automaton = traversal_.automaton) {
       index.classes = append<u32>(automaton->classes);

@@ -30,6 +30,12 @@ constexpr u32 filter_hash(u32 tail, u32 head, u32 code) {
   return mixed ^ (mixed >> 15);
 }
 
+/// Eight bits for each place in the table of entries, of which a node with an entry sets one. They
+/// are few enough to stay in the nearest cache, and spare nearly every other node the probe.
+constexpr u32 sieve_bit(u32 head, u32 entry_mask) {
+  return filter_hash(0, head, 0) & (entry_mask * 8 + 7);
+}
+
 /// Where the tables lie in one block of 32-bit words, so that a back end can move them as they are.
 /// The block is 16-byte aligned and starts with the rows; row 0 bars nobody. An offset of 0 means
 /// that the table is absent.
@@ -37,6 +43,7 @@ struct FilterIndex {
   /// `FilterEntry`s with linear probing; `entry_mask + 1` of them, a power of two.
   u32 entries = 0;
   u32 entry_mask = 0;
+  u32 sieve = 0;
   /// For each label, the row of the lanes that may not follow it.
   u32 label_rows = 0;
   /// For each arc code, its class in the automaton.
@@ -62,8 +69,13 @@ struct Filter {
     return (row(number)[query % mask_lanes / 32] >> (query % 32) & 1U) != 0;
   }
 
+  bool may_have_row(u32 head) const {
+    const u32 bit = sieve_bit(head, index.entry_mask);
+    return index.entries != 0 && (words[index.sieve + bit / 32] >> (bit % 32) & 1U) != 0;
+  }
+
   /// The row of the lanes that avoid `head`; `absent` if no lane avoids it or cuts an arc into it.
-  u32 node_row(u32 head) const { return index.entries != 0 ? find(no_node, head, 0) : absent; }
+  u32 node_row(u32 head) const { return may_have_row(head) ? find(no_node, head, 0) : absent; }
 
   /// The row of the lanes that cut this arc. Only worth asking if `head` has a node row.
   u32 cut_row(u32 tail, u32 head, u32 code) const {
@@ -75,11 +87,19 @@ struct Filter {
     return index.label_rows != 0 ? words[index.label_rows + code / 2] : 0;
   }
 
+  bool bars_label(u32 query, u32 code) const {
+    return index.label_rows != 0 && bars(label_row(code), query);
+  }
+
+  /// Whether one query avoids `head` or cuts this arc.
+  bool bars_arc(u32 query, u32 tail, u32 head, u32 code) const {
+    const u32 node = node_row(head);
+    return node != absent && (bars(node, query) || bars(cut_row(tail, head, code), query));
+  }
+
   /// Whether one query may walk this arc, the pattern aside.
   bool admits(u32 query, u32 tail, u32 head, u32 code) const {
-    if (index.label_rows != 0 && bars(label_row(code), query)) return false;
-    const u32 node = node_row(head);
-    return node == absent || !(bars(node, query) || bars(cut_row(tail, head, code), query));
+    return !bars_label(query, code) && !bars_arc(query, tail, head, code);
   }
 
   u64 states_after(u32 state, u32 code) const { return step(index.moves, state, code); }

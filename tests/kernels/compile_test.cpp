@@ -32,7 +32,7 @@ TEST(Kernels, EveryVariantCompiles) {
                                        components_source(true)};
   for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
   // Optimising takes nine tenths of the time and finds no fault in the source.
-  for (KernelSource& source : sources) source.options.emplace_back("--Ofast-compile=max");
+  for (KernelSource& source : sources) source.options.emplace_back("-G");
   EXPECT_EQ(compile_all(sources, "sm_90"), "");
 }
 

@@ -2,27 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 
 #include "backend/cuda/parameters.hpp"
 #include "backend/cuda/solution.hpp"
+#include "core/cancel.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene {
 namespace cuda {
 namespace {
 
-void read_reports(std::span<const device::TeamReport> reports, const Job& job,
-                  Telemetry& telemetry) {
+/// A watchdog allows about two seconds, and the display stands still while a kernel runs.
+u64 slice_cycles(const DeviceInfo& device) {
+  constexpr double cycles_per_ms = 1.5e6;
+  const char* forced = std::getenv("KLEENE_SLICE_MS");
+  const double ms = forced != nullptr ? std::strtod(forced, nullptr) : (device.watchdog ? 50 : 0);
+  return ms > 0 ? static_cast<u64>(std::ceil(std::min(ms, 1e9) * cycles_per_ms)) : 0;
+}
+
+/// Throws if a team gave up.
+bool has_paused(std::span<const device::TeamReport> reports, const Job& job) {
+  bool paused = false;
   for (const device::TeamReport& report : reports) {
     if (report.outcome == device::Outcome::cancelled) throw Interrupted("interrupted");
     if (report.outcome == device::Outcome::out_of_rounds) {
       throw ConvergenceError(
           fmt::format("no fixed point within the budget of {} rounds", job.plan.round_budget));
     }
+    paused |= report.outcome == device::Outcome::paused;
+  }
+  return paused;
+}
+
+void read_reports(std::span<const device::TeamReport> reports, Telemetry& telemetry) {
+  for (const device::TeamReport& report : reports) {
     for (unsigned topology = 0; topology < topology_count; ++topology) {
       telemetry.rounds_by_topology[topology] += report.rounds[topology];
     }
@@ -46,7 +65,8 @@ CudaBackend::CudaBackend(int ordinal)
       uploader_(*gpu_),
       kernels_(gpu_),
       commons_(gpu_->device_memory().allocate(sizeof(device::Commons))),
-      cancelled_(gpu_->pinned_memory().allocate(sizeof(u32))) {
+      cancelled_(gpu_->pinned_memory().allocate(sizeof(u32))),
+      slice_cycles_(slice_cycles(gpu_->info())) {
   gpu_->fill(commons_.data(), 0, sizeof(device::Commons));
 }
 
@@ -73,6 +93,16 @@ Stage CudaBackend::stage_for(Kernel kernel, const Job& job) const {
   const unsigned teams = std::min(job.plan.width, job.query_count);
   const unsigned sharing = std::min(std::bit_ceil((teams + processors - 1) / processors), 8U);
   return {kernel, {teams}, {device::max_block_threads / sharing}};
+}
+
+device::Slicing CudaBackend::slicing_for(unsigned blocks, u64 output_bytes) {
+  // A run that was given up between two slices has left its counters behind.
+  gpu_->fill(commons_.data(), 0, sizeof(device::Commons));
+  const u64 saved_bytes = u64{blocks} * device::Slicing::block_bytes;
+  if (paused_.size() < saved_bytes + output_bytes) {
+    paused_ = gpu_->pinned_memory().allocate(saved_bytes + output_bytes);
+  }
+  return {slice_cycles_, paused_.data<u8>(), paused_.data<u8>() + saved_bytes, false};
 }
 
 std::span<const Bytes> CudaBackend::wait(Ticket& launch, const Control* control,
@@ -114,19 +144,32 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   // Fused, one kernel also clears its memory and writes its output straight to the host.
   const bool fused = job.plan.fuse_stages;
   const u64 reports_offset = device::reports_offset(job.query_count);
+  const u64 output_bytes = reports_offset + teams * sizeof(device::TeamReport);
+  if (slice_cycles_ != 0) p.slicing = slicing_for(stages[1].grid.x, output_bytes);
   const std::array inputs = {by_value(p), KernelInput{std::as_bytes(std::span(input_))}};
-  const std::array outputs = {KernelOutput{reports_offset + teams * sizeof(device::TeamReport),
-                                           fused ? Passing::mapped : Passing::copied, false}};
-  Ticket launch = kernels.pipeline.submit({.stages = std::span(stages).last(fused ? 1 : 2),
-                                           .inputs = inputs,
-                                           .outputs = outputs,
-                                           .replay = job.plan.replay,
-                                           .ordered = true},
-                                          &telemetry);
-  const Bytes output = wait(launch, job.control, telemetry)[0];
+  const std::array outputs = {
+      KernelOutput{output_bytes, fused ? Passing::mapped : Passing::copied, false}};
+  Ticket launch;
+  Bytes output;
+  std::span<const device::TeamReport> reports;
+  for (;; p.slicing.resumes = true) {
+    launch = kernels.pipeline.submit(
+        {.stages = std::span(stages).last(fused || p.slicing.resumes ? 1 : 2),
+         .inputs = inputs,
+         .outputs = outputs,
+         .replay = job.plan.replay,
+         .ordered = true},
+        &telemetry);
+    output = wait(launch, job.control, telemetry)[0];
+    if (slice_cycles_ != 0) output = std::as_bytes(std::span(p.slicing.output, output_bytes));
+    reports = view_as<device::TeamReport>(output.subspan(reports_offset));
+    if (!has_paused(reports, job)) break;
+    launch = {};
+    throw_if_cancelled(job.control);
+  }
 
   telemetry.peak_bytes = std::max<u64>(telemetry.peak_bytes, gpu_->device_memory().usage().peak);
-  read_reports(view_as<device::TeamReport>(output.subspan(reports_offset)), job, telemetry);
+  read_reports(reports, telemetry);
   read_trace(view_as<device::Trace>(output)[0], telemetry);
   solution->keep(std::move(launch),
                  view_as<Tally>(output.subspan(device::tallies_offset)).first(job.query_count));

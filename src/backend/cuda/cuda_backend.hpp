@@ -27,6 +27,8 @@ class CudaBackend final : public Backend {
 
  private:
   Stage stage_for(Kernel kernel, const Job& job) const;
+  /// How a launch of this many blocks, with this much output, is cut into slices.
+  device::Slicing slicing_for(unsigned blocks, u64 output_bytes);
   /// Passes a cancellation on to the running kernel.
   std::span<const Bytes> wait(Ticket& launch, const Control* control, Telemetry& telemetry);
 
@@ -37,6 +39,9 @@ class CudaBackend final : public Backend {
   runtime::Buffer commons_;
   /// One word of mapped host memory.
   runtime::Buffer cancelled_;
+  /// How long a kernel may run before it pauses, or 0; and the host memory that it pauses into.
+  u64 slice_cycles_;
+  runtime::Buffer paused_;
   std::vector<u32> input_;
 };
 

@@ -81,7 +81,10 @@ class Arcs {
           load_constant<rows_reuse>(reinterpret_cast<const Pack<u32, 4>*>(arrays_.codes) + four);
     }
     for (u32 k = 0; k < 4; ++k) {
-      if (four * 4 + k < range.begin || four * 4 + k >= range.end) arcs.nodes.at[k] = no_node;
+      if (four * 4 + k < range.begin || four * 4 + k >= range.end) {
+        arcs.nodes.at[k] = no_node;
+        arcs.codes.at[k] = 0;
+      }
     }
     return arcs;
   }

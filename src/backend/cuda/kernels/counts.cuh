@@ -14,6 +14,7 @@ enum RoundFlag : u32 {
   waited = 2,
   unsettled_target = 4,
   cancel_seen = 8,
+  slice_over = 16,
 };
 
 template <class Value>

@@ -173,7 +173,7 @@ class Harvest {
 
   void deliver() const {
     if (Team::thread() >= width_ || query() >= launch_.p.query_count) return;
-    reinterpret_cast<Tally*>(launch_.output + tallies_offset)[query()] = team_total(lane());
+    reinterpret_cast<Tally*>(launch_.results() + tallies_offset)[query()] = team_total(lane());
   }
 
   const Launch<V>& launch_;

@@ -43,10 +43,12 @@ struct Launch {
   u32* pending_bitmap(u32 side) const {
     return memory<u32>(p.workspace.pending_bitmaps) + side % 2 * words();
   }
+  u8* results() const { return p.slicing.cycles != 0 ? p.slicing.output : output; }
   u32* barrier() const { return &p.commons->barrier; }
 
-  u32 state_of(u32 slot) const { return V::restricted ? slot / p.stride : 0; }
-  u32 node_of(u32 slot) const { return V::restricted ? slot % p.stride : slot; }
+  /// Only a pattern has a second state, and pays for the division.
+  u32 state_of(u32 slot) const { return V::restricted && slot >= p.stride ? slot / p.stride : 0; }
+  u32 node_of(u32 slot) const { return slot - state_of(slot) * p.stride; }
   u32 slot_of(u32 state, u32 node) const { return state * p.stride + node; }
 
   Filter filter() const { return {input + p.input.filter, p.filter}; }

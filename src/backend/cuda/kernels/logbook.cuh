@@ -13,20 +13,29 @@ class Logbook {
     report_ = {};
     trace_.length = 0;
     trace_.closed = 0;
-    last_poll_ = cycle_count();
+    began_ = last_poll_ = cycle_count();
     rounds_ = 0;
   }
 
+  void resume() {
+    if (paused()) report_.outcome = Outcome::converged;
+    began_ = last_poll_ = cycle_count();
+  }
+
+  bool paused() const { return report_.outcome == Outcome::paused; }
   bool failed() const { return report_.outcome != Outcome::converged; }
 
   /// Only the team's first block looks, and publishes what it saw before a barrier: blocks that
   /// disagreed about stopping would wait for each other for ever. A look crosses the bus, so it is
   /// rare.
-  bool poll_cancel(const Parameters& p) {
+  u32 reasons_to_stop(const Parameters& p) {
     constexpr u64 cycles_between_polls = 1 << 23;
-    if (V::Team::block() != 0 || cycle_count() - last_poll_ < cycles_between_polls) return false;
-    last_poll_ = cycle_count();
-    return *p.cancelled != 0;
+    if (V::Team::block() != 0) return 0;
+    const u64 now = cycle_count();
+    if (p.slicing.cycles != 0 && now - began_ > p.slicing.cycles) return slice_over;
+    if (now - last_poll_ < cycles_between_polls) return 0;
+    last_poll_ = now;
+    return *p.cancelled != 0 ? cancel_seen : 0;
   }
 
   void record(Topology topology, const RoundCounts& counts) {
@@ -48,14 +57,17 @@ class Logbook {
 
   u64 rounds_left(const Parameters& p) const { return p.round_budget - rounds_; }
 
-  /// Whether the traversal goes on, given that it has `converged` or not.
+  /// Whether the traversal goes on, now or in the next slice, given that it has `converged` or not.
   bool proceed(const Parameters& p, bool converged, u32 flags) {
     if (flags & cancel_seen) {
       report_.outcome = Outcome::cancelled;
     } else if (!converged && rounds_ >= p.round_budget) {
       report_.outcome = Outcome::out_of_rounds;
     }
-    if (!converged && !failed()) return true;
+    if (!converged && !failed()) {
+      if (flags & slice_over) report_.outcome = Outcome::paused;
+      return true;
+    }
     rounds_ = 0;
     trace_.closed = 1;
     return false;
@@ -64,9 +76,9 @@ class Logbook {
   /// Called by whole blocks, after a barrier.
   void close(const Launch<V>& launch) const {
     if (V::Team::block() != 0) return;
-    auto* reports = launch.output + reports_offset(launch.p.query_count);
+    auto* reports = launch.results() + reports_offset(launch.p.query_count);
     copy_words(&report_, reinterpret_cast<TeamReport*>(reports) + V::Team::index());
-    if (blockIdx.x == 0) copy_words(&trace_, reinterpret_cast<Trace*>(launch.output));
+    if (blockIdx.x == 0) copy_words(&trace_, reinterpret_cast<Trace*>(launch.results()));
   }
 
  private:
@@ -79,8 +91,34 @@ class Logbook {
 
   TeamReport report_;
   Trace trace_;
+  u64 began_;
   u64 last_poll_;
   u64 rounds_;
 };
+
+/// Between two rounds, all that a block knows is in its shared memory. Called by whole blocks.
+template <class Shared>
+void swap_out(const Slicing& slicing, const Shared& shared) {
+  static_assert(sizeof(Shared) <= Slicing::block_bytes);
+  if (slicing.cycles == 0) return;
+  __syncthreads();
+  auto* saved = reinterpret_cast<u32*>(slicing.saved + u64{blockIdx.x} * Slicing::block_bytes);
+#pragma unroll 1
+  for (u32 word = threadIdx.x; word < sizeof(Shared) / 4; word += blockDim.x) {
+    saved[word] = reinterpret_cast<const u32*>(&shared)[word];
+  }
+}
+
+template <class Shared>
+void swap_in(const Slicing& slicing, Shared& shared) {
+  const auto* saved =
+      reinterpret_cast<const u32*>(slicing.saved + u64{blockIdx.x} * Slicing::block_bytes);
+#pragma unroll 1
+  for (u32 word = threadIdx.x; word < sizeof(Shared) / 4; word += blockDim.x) {
+    reinterpret_cast<u32*>(&shared)[word] = saved[word];
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) shared.logbook.resume();
+}
 
 }  // namespace kleene::device

@@ -90,6 +90,19 @@ struct InputIndex {
   u32 filter;
 };
 
+/// A display watchdog kills long kernels. There a launch pauses between two rounds once it has run
+/// for `cycles`, and the next one resumes it.
+struct Slicing {
+  static constexpr u32 block_bytes = 32 << 10;
+  /// 0 where a launch runs to its end.
+  u64 cycles;
+  /// Each block's shared memory, `block_bytes` apart.
+  u8* saved;
+  /// Takes the place of the launch's output, which does not last from one slice to the next.
+  u8* output;
+  bool resumes;
+};
+
 struct Parameters {
   ArcArrays push;
   ArcArrays pull;
@@ -130,9 +143,10 @@ struct Parameters {
   u8* memory;
   Workspace workspace;
   const volatile u32* cancelled;
+  Slicing slicing;
 };
 
-enum class Outcome : u32 { converged, out_of_rounds, cancelled };
+enum class Outcome : u32 { converged, out_of_rounds, cancelled, paused };
 
 struct TeamReport {
   Outcome outcome;

@@ -35,8 +35,7 @@ class Pull {
       const auto still = [&](const Part<V>& wanted) {
         return load_latest(search_.fresh(slot)).wanted(wanted);
       };
-      const Part<V> wanted =
-          still(V::bits ? search_.held(slot)->wanted(search_.gate()) : search_.gate());
+      Part<V> wanted = still(V::bits ? search_.held(slot)->wanted(search_.gate()) : search_.gate());
       const Part<V> gain = gather(slot, range, wanted);
       if (!gain.is_nothing()) share_gain(search_, slot, gain.gain(still(wanted)), counts_);
     });
@@ -55,7 +54,7 @@ class Pull {
       const ArcRange<V> start = {
           rest.begin, least<typename V::Offset>(rest.end, rest.begin / 4 * 4 + chunk_arcs)};
       rest.begin = start.end;
-      const Part<V> wanted = held.wanted(search_.gate());
+      Part<V> wanted = held.wanted(search_.gate());
       gain = gather(slot, start, wanted);
       wants_more = !V::bits || !gain.wanted(wanted).is_nothing();
       // No other thread writes this part before the barrier.
@@ -69,35 +68,40 @@ class Pull {
     search_.chunk_list().add(slot, search_.group_any(wants_more) && leads ? rest : ArcRange<V>{});
   }
 
-  Part<V> gather(u32 slot, ArcRange<V> range, const Part<V>& wanted) const {
-    Part<V> offer = Part<V>::nothing();
+  /// For bits, narrows `wanted` to the lanes that may enter the slot.
+  Part<V> gather(u32 slot, ArcRange<V> range, Part<V>& wanted) const {
+    const Filter filter = search_.filter();
     const u32 head = search_.node_of(slot);
-    const u32 node_row = V::restricted ? search_.filter().node_row(head) : Filter::absent;
+    const u32 node_row = V::restricted ? filter.node_row(head) : Filter::absent;
+    if (V::bits && node_row != Filter::absent) wanted = search_.without(wanted, node_row);
+    Part<V> offer = Part<V>::nothing();
     for (; !range.empty(); range.advance()) {
       if (V::bits && offer.wanted(wanted).is_nothing()) break;
       FourArcs<V> four = arcs_.front(range);
       if constexpr (!V::bits) drop_heavy_arcs(four, wanted.highest_lane());
-      Part<V> rows[4];
-      if (V::restricted && search_.p.filter.moves != 0) {
-        for (u32 k = 0; k < 4; ++k) rows[k] = rows_behind(slot, four.nodes.at[k], four.codes.at[k]);
-      } else {
-        bool changed[4];
-        for (u32 k = 0; k < 4; ++k)
-          changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
-        for (u32 k = 0; k < 4; ++k)
-          rows[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
-      }
+      Pack<Part<V>, 4> rows = rows_behind(slot, four);
+      Part<V> joined = offer;
       for (u32 k = 0; k < 4; ++k) {
-        Part<V> row = rows[k].extend(four.weights.at[k]);
-        if constexpr (V::restricted) {
-          // Only what would be news is worth a look at the filter.
-          row = row.gain(offer.wanted(wanted));
-          if (!row.is_nothing())
-            row = search_.admitted(row, four.nodes.at[k], head, four.codes.at[k], node_row);
+        rows.at[k] = rows.at[k].extend(four.weights.at[k]);
+        if (V::restricted && filter.index.label_rows != 0) {
+          rows.at[k] = search_.without(rows.at[k], filter.label_row(four.codes.at[k]));
         }
-        offer = offer.join(row);
+        joined = joined.join(rows.at[k]);
       }
+      // Only what would be news is worth a search for cuts.
+      if (node_row != Filter::absent && !joined.gain(offer.wanted(wanted)).is_nothing()) {
+        joined = offer;
+#pragma unroll 1
+        for (u32 k = 0; k < 4; ++k) {
+          const Part<V> news = rows.pick(k).gain(offer.wanted(wanted));
+          if (news.is_nothing()) continue;
+          joined = joined.join(
+              search_.without(news, filter.cut_row(four.nodes.pick(k), head, four.codes.pick(k))));
+        }
+      }
+      offer = joined;
     }
+    if (!V::bits && node_row != Filter::absent) offer = search_.without(offer, node_row);
     return offer.gain(wanted);
   }
 
@@ -111,15 +115,29 @@ class Pull {
 
   bool is_active(u32 slot) const { return active_ == nullptr || test_bit(active_, slot); }
 
-  /// The join of `tail`'s rows in the states from which this arc leads to `slot`.
-  Part<V> rows_behind(u32 slot, u32 tail, u32 code) const {
-    Part<V> row = Part<V>::nothing();
-    if (tail == no_node) return row;
-    for (u64 states = search_.filter().states_before(search_.state_of(slot), code); states != 0;) {
-      const u32 before = search_.slot_of(pop_lowest(states), tail);
-      if (is_active(before)) row = row.join(*search_.held(before));
+  /// For each arc, the join of its tail's rows in the states from which it leads to `slot`.
+  Pack<Part<V>, 4> rows_behind(u32 slot, const FourArcs<V>& four) const {
+    Pack<Part<V>, 4> rows;
+    if (!V::restricted || search_.p.filter.moves == 0) {
+      bool changed[4];
+      for (u32 k = 0; k < 4; ++k) {
+        changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
+      }
+      for (u32 k = 0; k < 4; ++k) {
+        rows.at[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
+      }
+      return rows;
     }
-    return row;
+    const u32 state = search_.state_of(slot);
+    for (u32 k = 0; k < 4; ++k) {
+      rows.at[k] = Part<V>::nothing();
+      if (four.nodes.at[k] == no_node) continue;
+      for (u64 states = search_.filter().states_before(state, four.codes.at[k]); states != 0;) {
+        const u32 before = search_.slot_of(pop_lowest(states), four.nodes.at[k]);
+        if (is_active(before)) rows.at[k] = rows.at[k].join(*search_.held(before));
+      }
+    }
+    return rows;
   }
 
   const Search<V>& search_;

@@ -61,55 +61,57 @@ void seed(const Search<V>& search) {
   if (!V::bits && V::Team::thread() == 0) search.shared.counts.floor = rank_of(Value{0});
 }
 
-/// One thread of each block, after a commit. `frontier_arcs` are those that the round worked on.
+/// One thread of each block, after a commit.
 template <class V>
-void plan_round(const Search<V>& search, bool lanes_open, u32& frontier_arcs) {
+void plan_round(const Search<V>& search, bool lanes_open) {
   const Parameters& p = search.p;
   auto& round = search.shared.round;
   RoundCounts counts = p.commons->rounds[round.number % 3];
   const bool seeding = round.level == 0;
   counts.steps = 1;
-  counts.expanded_arcs = frontier_arcs;
+  counts.expanded_arcs = round.frontier_arcs;
   if (!seeding) search.shared.logbook.record(round.topology, counts);
   round.running =
       search.shared.logbook.proceed(p, counts.pending == 0 || !lanes_open, counts.flags);
   ++round.number;
   ++round.level;
   round.floor = key_of_rank<typename V::Value>(counts.floor);
-  frontier_arcs = counts.pending_arcs;
+  round.frontier_arcs = counts.pending_arcs;
   const float all_arcs = p.mean_degree * p.linked_count * p.filter.state_count;
   round.topology = p.rule.choose(
-      {static_cast<float>(counts.pending), static_cast<float>(frontier_arcs), all_arcs},
+      {static_cast<float>(counts.pending), static_cast<float>(counts.pending_arcs), all_arcs},
       seeding ? 0 : topology_bit(round.topology));
 }
 
 template <class V>
-void converge(const Search<V>& search) {
-  using Team = typename V::Team;
-  const Parameters& p = search.p;
+void end_round(const Search<V>& search) {
   Shared<V>& shared = search.shared;
-  auto& round = shared.round;
-  u32 frontier_arcs = 0;
-  seed(search);
-  Team::meet(search.barrier());
-  for (;;) {
-    commit(search);
-    Team::meet(
-        search.barrier(),
-        [&] {
-          if (shared.logbook.poll_cancel(p)) shared.counts.flags |= cancel_seen;
-          hand_in(shared.counts, *p.commons, round.number);
-        },
-        [] {});
-    bool lanes_open = true;
-    if constexpr (V::bits) {
-      lanes_open = set_bit_gate(search);
-    } else {
-      set_value_gate(search);
-    }
-    if (threadIdx.x == 0) plan_round(search, lanes_open, frontier_arcs);
-    __syncthreads();
-    if (!round.running) return;
+  commit(search);
+  V::Team::meet(
+      search.barrier(),
+      [&] {
+        shared.counts.flags |= shared.logbook.reasons_to_stop(search.p);
+        hand_in(shared.counts, *search.p.commons, shared.round.number);
+      },
+      [] {});
+  bool lanes_open = true;
+  if constexpr (V::bits) {
+    lanes_open = set_bit_gate(search);
+  } else {
+    set_value_gate(search);
+  }
+  if (threadIdx.x == 0) plan_round(search, lanes_open);
+  __syncthreads();
+}
+
+/// Starts from the seeds, or if `resumed` with the round that was planned before a pause.
+template <class V>
+void converge(const Search<V>& search, bool resumed) {
+  using Team = typename V::Team;
+  auto& round = search.shared.round;
+  for (;; resumed = false) {
+    if (!resumed) end_round(search);
+    if (!round.running || search.shared.logbook.paused()) return;
 
     const bool pulls = topology_bit(round.topology) & pull_topologies;
     pulls ? Pull<V>(search).scan_slots() : list_active_rows(search);
@@ -142,43 +144,60 @@ void harvest(const Search<V>& search) {
   }
 }
 
+template <class V>
+void begin_traversal(const Search<V>& search, u32 first_query) {
+  const Parameters& p = search.p;
+  Shared<V>& shared = search.shared;
+  if (first_query != 0 || !p.cleared) clear<V>(search, first_query == 0);
+  if constexpr (V::bits) {
+    auto& totals = shared.totals;
+    const u32 lane = threadIdx.x;
+    totals.hops[lane] = totals.fresh[lane] = totals.reached[lane] = totals.deepest[lane] = 0;
+    if (lane < mask_words) totals.live[lane] = 0;
+  }
+  Harvest<V>::prepare(p, p.width);
+  V::Team::meet(
+      search.barrier(),
+      [&] {
+        shared.round.first_query = first_query;
+        shared.round.level = 0;
+      },
+      [] {});
+  seed(search);
+  V::Team::meet(search.barrier());
+}
+
 /// Blocks have `mask_lanes` threads: one for each lane's totals.
 template <class V>
 void solve(const Launch<V>& launch) {
   __shared__ Shared<V> shared;
   const Search<V> search = {launch, shared};
   const Parameters& p = launch.p;
-  if (threadIdx.x == 0) {
-    shared.round = {};
-    shared.counts = {};
-    shared.logbook.open();
-    if (blockIdx.x == 0) p.commons->rounds[0] = {};
-  }
-  if constexpr (V::bits) {
-    if (V::Team::thread() < mask_words) p.commons->live_lanes[0][threadIdx.x] = 0;
-    prepare_bit_answers(launch);
+  bool resumed = p.slicing.resumes;
+  if (resumed) {
+    swap_in(p.slicing, shared);
+  } else {
+    if (threadIdx.x == 0) {
+      shared.round = {};
+      shared.counts = {};
+      shared.logbook.open();
+      if (blockIdx.x == 0) p.commons->rounds[0] = {};
+    }
+    if constexpr (V::bits) {
+      if (V::Team::thread() < mask_words) p.commons->live_lanes[0][threadIdx.x] = 0;
+      prepare_bit_answers(launch);
+    }
   }
   __syncthreads();
 
-  for (u64 first = 0; first < p.query_count && !shared.logbook.failed(); first += p.width) {
-    if (first != 0 || !p.cleared) clear(launch, first == 0);
-    if constexpr (V::bits) {
-      auto& totals = shared.totals;
-      const u32 lane = threadIdx.x;
-      totals.hops[lane] = totals.fresh[lane] = totals.reached[lane] = totals.deepest[lane] = 0;
-      if (lane < mask_words) totals.live[lane] = 0;
-    }
-    Harvest<V>::prepare(p, p.width);
-    V::Team::meet(
-        search.barrier(),
-        [&] {
-          shared.round.first_query = first;
-          shared.round.level = 0;
-        },
-        [] {});
-    converge(search);
+  for (u64 first = shared.round.first_query; first < p.query_count; first += p.width) {
+    if (!resumed) begin_traversal(search, first);
+    converge(search, resumed);
+    if (shared.logbook.failed()) break;
     harvest(search);
+    resumed = false;
   }
+  swap_out(p.slicing, shared);
   shared.logbook.close(launch);
 }
 

@@ -21,6 +21,7 @@ struct Round {
   u32 level;
   Topology topology;
   u32 chunks;
+  u32 frontier_arcs;
   /// No value that changed in the last round is lower.
   Value floor;
 };
@@ -92,14 +93,6 @@ struct Search : Launch<V> {
     if (row == 0) return part;
     return part.without(this->filter().row(row),
                         round().first_query % mask_lanes + part_index() * Part<V>::lanes);
-  }
-
-  /// Drops the lanes that may not walk an arc. `node_row` is the filter's, for `head`.
-  Part<V> admitted(Part<V> part, u32 tail, u32 head, u32 code, u32 node_row) const {
-    const Filter filter = this->filter();
-    part = without(part, filter.label_row(code));
-    if (node_row == Filter::absent || part.is_nothing()) return part;
-    return without(without(part, node_row), filter.cut_row(tail, head, code));
   }
 
   /// Calls `visit(slot, range)` for each chunk, in all threads of one group.

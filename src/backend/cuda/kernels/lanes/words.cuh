@@ -94,6 +94,9 @@ struct Part : Quad<typename WordsOf<V>::Word> {
 
   /// `barred` is a filter row, in which this part starts at `first_lane`.
   Part without(const u32* barred, u32 first_lane) const {
+    if constexpr (V::bits) {
+      return zip(*reinterpret_cast<const Part*>(barred + first_lane / 32), Words::without);
+    }
     Part part;
     for (u32 k = 0; k < words; ++k) {
       const u32 lane = first_lane + k * Words::lanes;

@@ -88,9 +88,7 @@ class Offering {
               states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
         }
         offer_to<chunk>(slots, offers, [&](u32 places) {
-          return keep_if(places, [&](u32 k) {
-            return search_.admits(tail, heads.pick(k), arcs.codes.pick(k));
-          });
+          return search_.admitted(places, quad_of(tail), heads, arcs.codes);
         });
       }
     }
@@ -112,10 +110,12 @@ class Offering {
   void offer_to(Slots slots, const Offers& offers, Admitted admitted) {
     const bool only_marks = search_.only_marks();
     // A load is cheaper than an atomic, but a wave is bound by latency and cannot wait for both.
-    if (V::restricted || !(only_marks || (!chunk && next_.in_wave()))) {
+    const bool looks_first = !(only_marks || (!chunk && next_.in_wave()));
+    if (V::restricted || looks_first) {
       u32 promising = 0;
       for (u32 k = 0; k < 4; ++k) {
-        promising |= u32{slots.at[k] != no_node && cells_.could_improve(slots.at[k], offers.at[k])}
+        promising |= u32{slots.at[k] != no_node &&
+                         (!looks_first || cells_.could_improve(slots.at[k], offers.at[k]))}
                      << k;
       }
       promising = admitted(promising);

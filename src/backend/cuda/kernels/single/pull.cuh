@@ -153,10 +153,8 @@ class Pull {
     }
     u32 reached = 0;
     for (u32 k = 0; k < 4; ++k) reached |= u32{offers.at[k] != unreached} << k;
-    if constexpr (V::restricted) {
-      reached = keep_if(reached, [&](u32 k) {
-        return search_.admits(arcs.nodes.pick(k), search_.node_of(slot), arcs.codes.pick(k));
-      });
+    if (V::restricted && reached != 0) {
+      reached = search_.admitted(reached, arcs.nodes, quad_of(search_.node_of(slot)), arcs.codes);
     }
     Value best = unreached;
     for (u32 k = 0; k < 4; ++k) {

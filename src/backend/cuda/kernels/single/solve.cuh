@@ -35,14 +35,13 @@ template <class V>
 void converge(const Search<V>& search) {
   const auto& round = search.round();
   u32 column = V::Team::thread();
-  Offering<V>(search).seed();
   for (;;) {
     if (search.has_targets() && round.phase == Phase::frontier) watch_targets(search, column);
     V::Team::meet(
         search.barrier(), [&] { Steering<V>(search).publish(); },
         [&] { Steering<V>(search).decide(); });
     const bool chunks = round.phase == Phase::chunks;
-    if (round.phase == Phase::finished) return;
+    if (round.phase >= Phase::paused) return;
     if (round.phase == Phase::marks) {
       if constexpr (V::bits && V::whole_grid) Offering<V>(search).claim_marked();
     } else if (topology_bit(round.topology) & pull_topologies) {
@@ -80,7 +79,9 @@ void solve(const Launch<V>& launch) {
   __shared__ Shared<V> shared;
   const Search<V> search = {launch, shared};
   const Parameters& p = launch.p;
-  if (threadIdx.x == 0) {
+  if (p.slicing.resumes) {
+    swap_in(p.slicing, shared);
+  } else if (threadIdx.x == 0) {
     shared.round = {V::Team::index()};
     shared.counts = {};
     shared.claims = {};
@@ -92,17 +93,22 @@ void solve(const Launch<V>& launch) {
   for (bool cleared = p.cleared; shared.round.query < p.query_count; cleared = false) {
     const u32 query = shared.round.query;
     if (!shared.logbook.failed()) {
-      if (!cleared) clear(launch);
-      Harvest<V>::prepare(p, 1);
-      V::Team::meet(
-          search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});
+      if (shared.round.phase != Phase::paused) {
+        if (!cleared) clear(launch);
+        Harvest<V>::prepare(p, 1);
+        V::Team::meet(
+            search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});
+        Offering<V>(search).seed();
+      }
       converge(search);
+      if (shared.round.phase == Phase::paused) break;
       harvest(search);
     }
     __syncthreads();
     if (threadIdx.x == 0) shared.round.query = next_query<V>(p, query);
     __syncthreads();
   }
+  swap_out(p.slicing, shared);
   shared.logbook.close(launch);
 }
 

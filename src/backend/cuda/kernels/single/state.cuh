@@ -19,7 +19,7 @@ struct Entry<true> {
 };
 
 /// A barrier ends each phase of a round. Only the first always runs.
-enum class Phase { frontier, chunks, marks, finished };
+enum class Phase { frontier, chunks, marks, paused, finished };
 
 /// The round in progress. Each block holds the same copy, which changes only inside a meeting.
 template <class Value>
@@ -119,8 +119,18 @@ struct Search : Launch<V> {
     return this->template memory<typename V::Value>(p.workspace.values);
   }
 
-  bool admits(u32 tail, u32 head, u32 code) const {
-    return this->filter().admits(round().query, tail, head, code);
+  /// Those of four places whose arcs the query may walk. Few get as far as a probe of the table.
+  u32 admitted(u32 places, const Pack<u32, 4>& tails, const Pack<u32, 4>& heads,
+               const Pack<u32, 4>& codes) const {
+    const Filter filter = this->filter();
+    u32 suspects = 0;
+    for (u32 k = 0; k < 4; ++k) {
+      if (filter.bars_label(round().query, codes.at[k])) places &= ~(1U << k);
+      suspects |= u32{filter.may_have_row(heads.at[k])} << k;
+    }
+    return (places & ~suspects) | keep_if(places & suspects, [&](u32 k) {
+             return !filter.bars_arc(round().query, tails.pick(k), heads.pick(k), codes.pick(k));
+           });
   }
 };
 

@@ -31,15 +31,20 @@ class Steering {
 
   /// Before the barrier.
   void publish() {
+    if (round_.phase == Phase::paused) return;
     if constexpr (V::bits) fold_claims();
     RoundCounts& own = shared_.counts;
-    if (shared_.logbook.poll_cancel(p_)) own.flags |= cancel_seen;
+    own.flags |= shared_.logbook.reasons_to_stop(p_);
     if constexpr (V::whole_grid) hand_in(own, *p_.commons, round_.number);
   }
 
   /// After the barrier. If the round has another phase, other blocks already add to its counts, and
   /// only `chunks` and `steps` are settled.
   void decide() {
+    if (round_.phase == Phase::paused) {
+      round_.phase = Phase::frontier;
+      return;
+    }
     const RoundCounts counts = search_.team_counts();
     round_.steps = counts.steps;
     if (round_.phase == Phase::frontier && counts.chunks != 0) {
@@ -82,6 +87,7 @@ class Steering {
     round_.in_groups = long_rows && !round_.in_bitmap && !fuses();
     round_.steps = steps_to_fuse();
     if constexpr (!V::bits) place_window(counts, degree);
+    if (shared_.logbook.paused()) round_.phase = Phase::paused;
   }
 
   void fold_claims() {
