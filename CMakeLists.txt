@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(kleene VERSION 0.1.0 LANGUAGES CXX)
 
 option(KLEENE_BUILD_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(KLEENE_BUILD_PYTHON "Build the Python extension, which needs nanobind" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -39,6 +40,10 @@ set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS KLEENE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)
+
+if(KLEENE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(KLEENE_BUILD_TESTS)
   enable_testing()

@@ -17,11 +17,12 @@ WeightKind kind_of(const StateInfo& state) {
 Columns::Columns(const Job& job)
     : output_(job.request().output),
       paths_(job.request().paths),
-      kind_(values_of(job.graph(), job.request().analysis)) {
+      kind_(values_of(job.graph(), job.request())) {
   const std::optional<Rules>& rules = job.request().rules;
   if (!rules) return;
   for (const StateInfo& state : rules->states()) states_.push_back({dtype_of(kind_of(state))});
-  if (output_ == Output::summary && rules->is_scalar()) kind_ = kind_of(rules->states().front());
+  // The rows of rules have their values in the states.
+  if (output_ == Output::rows) kind_ = WeightKind::none;
 }
 
 void Columns::end_run() {
