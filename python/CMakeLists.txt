@@ -6,6 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# nanobind takes the library's robin-map if it sees one, but needs its own newer release.
+target_include_directories(nanobind-static SYSTEM PRIVATE ${NB_DIR}/ext/robin_map/include)
 target_compile_options(_core PRIVATE -O2 -Wall -Wextra -Wshadow)
 target_link_libraries(_core PRIVATE kleene)
 # Other extensions in the process bring their own fmt, whose symbols must not meet the library's.
