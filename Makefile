@@ -3,22 +3,24 @@
 .NOTPARALLEL:
 
 VENV := build/venv
-SOURCES = $(shell find bench examples include src tests -name '*.[ch]pp' -o -name '*.cuh' -o -name '*.cu')
+SOURCES = $(shell find bench examples include python src tests -name '*.[ch]pp' -o -name '*.cuh' -o -name '*.cu')
 
 command: build/build.ninja
 	cmake --build build --target kleene_command
 
-everything: build/build.ninja
+everything: build/build.ninja $(VENV)/test.stamp
 	scripts/install-packages.sh test
-	cmake -S . -B build -DKLEENE_BUILD_TESTS=ON
+	cmake -S . -B build -DKLEENE_BUILD_TESTS=ON -DKLEENE_BUILD_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build build
 
+# With ccache, the test that builds a wheel compiles nothing a second time.
 build/build.ninja:
 	scripts/install-packages.sh build
-	cmake --preset release -DKLEENE_BUILD_TESTS=OFF
+	cmake --preset release -DKLEENE_BUILD_TESTS=OFF -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
 # Every kernel is compiled even without a GPU, so the tests need NVRTC.
-test: everything $(VENV)/test.stamp
+test: everything
 	KLEENE_NVRTC="$$(scripts/find-nvrtc.sh $(VENV))" PATH="$(CURDIR)/$(VENV)/bin:$$PATH" \
 	  ctest --preset release
 
@@ -31,6 +33,8 @@ demo: command
 
 bench: everything $(VENV)/bench.stamp
 	$(VENV)/bin/python bench/compare.py build/kleene_bench build/bench
+	PYTHONPATH=build/python $(VENV)/bin/python bench/package.py
+	PYTHONPATH=build/python $(VENV)/bin/python bench/cluster.py
 
 lint: everything $(VENV)/lint.stamp
 	scripts/install-packages.sh lint
@@ -38,7 +42,7 @@ lint: everything $(VENV)/lint.stamp
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(bench|examples|src|tests)/' >build/tidy.log 2>&1 \
+	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(bench|examples|python|src|tests)/' >build/tidy.log 2>&1 \
 	  || { grep -A3 -E '(error|warning):' build/tidy.log; false; }
 
 format: $(VENV)/lint.stamp

@@ -121,7 +121,9 @@ def with_rustworkx(edges: Edges, batch: list[int]) -> Features:
         "reach": lambda: len(rustworkx.descendants(graph, SOURCE)) + 1,
         "hops": lambda: hops(SOURCE),
         "distances": lambda: distances(SOURCE),
-        "path": lambda: len(rustworkx.dijkstra_shortest_paths(graph, SOURCE, TARGET, float)[TARGET]),
+        "path": lambda: len(
+            rustworkx.dijkstra_shortest_paths(graph, SOURCE, TARGET, float)[TARGET]
+        ),
         "hops-batch": lambda: list(map(hops, batch)),
         "distances-batch": lambda: list(map(distances, batch)),
         "weak": lambda: rustworkx.number_weakly_connected_components(graph),
@@ -135,7 +137,7 @@ def with_networkit(edges: Edges, batch: list[int]) -> Features:
     distance, components = networkit.distance, networkit.components
 
     def hops(source: int) -> Any:
-        return distance.BFS(graph, source, storePaths=False).run().getDistances(asarray=True)
+        return np.asarray(search(distance.BFS, source, False).getDistances(asarray=True))
 
     def closure() -> int:
         counter = networkit.reachability.ReachableNodes(graph, exact=True).run()

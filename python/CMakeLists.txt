@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 # nanobind takes the library's robin-map if it sees one, but needs its own newer release.
 target_include_directories(nanobind-static SYSTEM PRIVATE ${NB_DIR}/ext/robin_map/include)
 target_compile_options(_core PRIVATE -O2 -Wall -Wextra -Wshadow)

@@ -3,11 +3,11 @@
 set -eu
 
 case $1 in
-  build) wanted="g++ cmake ninja-build git ca-certificates zlib1g-dev libfmt-dev libcli11-dev
+  build) wanted="g++ ccache cmake ninja-build git ca-certificates zlib1g-dev libfmt-dev libcli11-dev
                  nlohmann-json3-dev libxxhash-dev robin-map-dev" ;;
   test) wanted="libgtest-dev libgmock-dev librapidcheck-dev" ;;
   lint) wanted="clang-format-14 clang-tidy-19 libomp-19-dev" ;;
-  python) wanted="python3 python3-venv" ;;
+  python) wanted="python3 python3-dev python3-venv" ;;
   demo) wanted="python3" ;;
   *) echo "usage: $0 build|test|lint|python|demo" >&2 && exit 2 ;;
 esac

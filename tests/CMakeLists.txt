@@ -27,10 +27,16 @@ set_source_files_properties(io/saved_graph_test.cpp PROPERTIES
   COMPILE_DEFINITIONS KLEENE_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # Python drives the real command, and reads its output back with other people's parsers.
-foreach(folder command install)
+set(python_suites command install)
+if(KLEENE_BUILD_PYTHON)
+  list(APPEND python_suites python wheel)
+endif()
+set(python_environment KLEENE_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+foreach(folder IN LISTS python_suites)
   add_test(NAME ${folder} COMMAND python3 -B -m pytest -q -p no:cacheprovider
     ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT KLEENE_BUILD_DIR=${PROJECT_BINARY_DIR})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${python_environment}")
 endforeach()
 
 # libFuzzer programs. The preset `fuzz` picks clang and instruments the library for them.

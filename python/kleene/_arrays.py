@@ -49,10 +49,14 @@ def name_column(values: Any, what: str) -> Column:
     if isinstance(column, tuple) or column.dtype.kind != "f":
         return _as_texts(column) if _too_large(column) else _plain(column)
     # Loaders often give whole numbers as floats. Past the mantissa, two ids may have become one.
-    exact = (np.trunc(column) == column) & (abs(column) <= 2.0 ** (np.finfo(column.dtype).nmant + 1))
+    exact = (np.trunc(column) == column) & (
+        abs(column) <= 2.0 ** (np.finfo(column.dtype).nmant + 1)
+    )
     if not exact.all():
         row = exact.argmin()
-        raise InputError(f"{what}: item {row} is {column[row]}, which is no exact integer or string")
+        raise InputError(
+            f"{what}: item {row} is {column[row]}, which is no exact integer or string"
+        )
     return column.astype(np.int64)
 
 
@@ -120,7 +124,11 @@ def _read_objects(items: list[Any], what: str) -> tuple[Column, NDArray[np.bool_
 def _is_missing(item: Any, place: str) -> bool:
     if isinstance(item, str | bytes):
         return False
-    if item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and item != item):
+    if (
+        item is None
+        or type(item).__name__ == "NAType"
+        or (isinstance(item, float) and item != item)
+    ):
         return True
     raise InputError(f"{place} is {item!r:.60}, which is no integer or string")
 

@@ -186,7 +186,9 @@ class ClusterGraph(Queries):
     def _gather(self, batch: Batch, delivery: Delivery) -> _core.Answer:
         shards = self._shards(batch, delivery, self._shard_size(batch))
         if batch.output in ("per_node", "count"):
-            return {"counts": sum((answer["counts"] for _, answer in shards), np.zeros(1, np.int64))}
+            return {
+                "counts": sum((answer["counts"] for _, answer in shards), np.zeros(1, np.int64))
+            }
         answers = [_renumbered(first, answer) for first, answer in shards]
         names = list(answers[0])
         return {name: np.concatenate([answer.pop(name) for answer in answers]) for name in names}
@@ -207,15 +209,19 @@ class ClusterGraph(Queries):
         if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
             raise InputError(f"{delivery.file} exists: the parts need a new or empty folder")
         partial = f"{folder}.{uuid.uuid4().hex[:8]}.partial"
-        os.mkdir(partial)
+        try:
+            os.mkdir(partial)
+        except OSError as error:
+            raise InputError(f"cannot write {folder}: {error.strerror}") from None
         try:
             shards = self._shards(batch, delivery._replace(file=partial), self._shard_size(batch))
             parts = {_part_name(first) for first, _ in shards}
-            for left_by_the_dead in set(os.listdir(partial)) - parts:
+            present = set(os.listdir(partial))
+            if parts - present:
+                raise InputError(f"the workers and the client must all see {folder}")
+            for left_by_the_dead in present - parts:
                 os.remove(os.path.join(partial, left_by_the_dead))
             os.rename(partial, folder)
-        except FileNotFoundError as error:
-            raise InputError(f"the workers and the client must all see {folder}") from error
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 

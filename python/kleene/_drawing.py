@@ -80,8 +80,8 @@ def draw_paths(paths: list[list[Any]], labels: list[list[str]] | None) -> str:
         half = _half_width(node)
         parts.append(
             f'<rect x="{x - half:.0f}" y="{y - _HALF_HEIGHT:.0f}" width="{2 * half:.0f}" '
-            f'height="{2 * _HALF_HEIGHT}" rx="{0 if node in sources else _HALF_HEIGHT}" fill="#eef3fb" '
-            f'stroke="#3567b5" stroke-width="{2.5 if node in reported else 1}"/>'
+            f'height="{2 * _HALF_HEIGHT}" rx="{0 if node in sources else _HALF_HEIGHT}" '
+            f'fill="#eef3fb" stroke="#3567b5" stroke-width="{2.5 if node in reported else 1}"/>'
             f'<text x="{x:.0f}" y="{y + 4:.0f}" fill="#111">{escape(shown(node))}</text>'
         )
     width = max((x + _half_width(node) for node, (x, _) in centres.items()), default=0) + _MARGIN

@@ -240,7 +240,9 @@ class Graph(Queries):
         return _core.emit(self._ids.graph, batch, batch.compiled(self._ids.graph), form)
 
     def __repr__(self) -> str:
-        return f"<kleene.Graph: {self.node_count:,} nodes, {self.edge_count:,} edges, {self.device}>"
+        return (
+            f"<kleene.Graph: {self.node_count:,} nodes, {self.edge_count:,} edges, {self.device}>"
+        )
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         ids = self._ids
@@ -279,7 +281,9 @@ class Graph(Queries):
     def _tables(self, batch: Batch, delivery: Delivery) -> Iterable[Table]:
         if batch.output == "rows":
             return self._chunks(batch.job(self._ids.graph), batch, delivery)
-        return [_results.as_table(_results.result(self._ids, batch, self._collect(batch, delivery)))]
+        return [
+            _results.as_table(_results.result(self._ids, batch, self._collect(batch, delivery)))
+        ]
 
     def _chunks(self, job: _core.Job, batch: Batch, delivery: Delivery) -> Iterator[Table]:
         control = _core.Control()

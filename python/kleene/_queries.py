@@ -103,7 +103,6 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 def _with_options(method: _Method) -> _Method:
 
-
     method.__doc__ = "\n\n".join(inspect.cleandoc(each.__doc__ or "") for each in (method, Options))
     return method
 
@@ -204,7 +203,13 @@ class Queries(ABC):
     # fmt: on
     @_with_options
     def dataflow(
-        self, gen: Any, kill: Any = None, *, must: bool = False, output: str = "rows", **options: Any
+        self,
+        gen: Any,
+        kill: Any = None,
+        *,
+        must: bool = False,
+        output: str = "rows",
+        **options: Any,
     ) -> Any:
         """Where each fact of a gen/kill analysis holds. Each fact is a query.
 
@@ -212,7 +217,9 @@ class Queries(ABC):
         fact has to hold at every predecessor, and not just at one.
         """
         if "merge" in options or "queries" in options:
-            raise InputError("the facts are the queries of a dataflow: it takes no merge or queries")
+            raise InputError(
+                "the facts are the queries of a dataflow: it takes no merge or queries"
+            )
         facts = _batch.facts(self._ids, gen, kill)
         batch = Batch("must" if must else "may", output, NO_NODES, facts)
         return self._answer(*self._complete(batch, **options))
@@ -226,7 +233,9 @@ class Queries(ABC):
             **options: Unpack[Options]) -> Any: ...
     # fmt: on
     @_with_options
-    def cfl(self, grammar: Path, sources: Any = None, *, output: str = "rows", **options: Any) -> Any:
+    def cfl(
+        self, grammar: Path, sources: Any = None, *, output: str = "rows", **options: Any
+    ) -> Any:
         """Which nodes each source reaches by a walk whose labels a grammar derives.
 
         `grammar` is its text or its file. Without sources, every node is one.

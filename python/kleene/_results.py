@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import objects
 from ._batch import Batch, parse_rules
-from ._errors import InputError
+from ._errors import Error, InputError
 from ._ids import Ids
 from ._table import Maker, Table
 
@@ -84,7 +84,9 @@ def _lists(items: NDArray[Any], sizes: NDArray[np.int64], convert: Callable[[Any
     return make
 
 
-def _add_states(columns: dict[str, NDArray[Any] | Maker], batch: Batch, answer: _core.Answer) -> None:
+def _add_states(
+    columns: dict[str, NDArray[Any] | Maker], batch: Batch, answer: _core.Answer
+) -> None:
     """Whether a column is masked follows from the rules alone, and not from the answer."""
     assert batch.program is not None
     states = parse_rules(batch.program.text, batch.program.name).states()
@@ -105,6 +107,8 @@ def write_parquet(tables: Iterable[Table], path: str) -> None:
     import pyarrow.parquet as pq
 
     path = os.path.realpath(path)
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"cannot write {path}: it is not a regular file")
     # Readers of a folder of parts skip names that start with a dot.
     partial = os.path.join(os.path.dirname(path), f".{uuid.uuid4().hex}.part")
     try:
@@ -117,6 +121,11 @@ def write_parquet(tables: Iterable[Table], path: str) -> None:
             for piece in pieces:
                 writer.write_table(piece)
         os.replace(partial, path)
+    except Error:
+        raise
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"cannot write {path}: {cause}") from None
     finally:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.remove(partial)

@@ -58,12 +58,12 @@ def from_edges(
     undirected: bool,
 ) -> Ids:
     named = (attributes or {}).items()
+    ends = name_column(sources, "sources"), name_column(targets, "targets")
     return _build(
         EdgeTable(
-            name_column(sources, "sources"),
-            name_column(targets, "targets"),
+            *ends,
             _declared(nodes),
-            numeric_order=True,
+            numeric_order=tuple not in map(type, ends),
             undirected=bool(undirected),
             weights=_weights(weights, "weights"),
             labels=None if labels is None else name_column(labels, "labels"),
@@ -102,7 +102,9 @@ def from_frame(
     texts = list(map(str, names))
     roles = _core.find_roles(texts, None if source is None else (place(source), place(target)))
     if roles is None:
-        raise InputError(f"which of the columns {list(names)} are the ends? Give source= and target=")
+        raise InputError(
+            f"which of the columns {list(names)} are the ends? Give source= and target="
+        )
     start, end, found_weight, found_label, renamed, doubt = roles
     weights, labels = chosen(weight, found_weight), chosen(label, found_label)
 
@@ -124,7 +126,9 @@ def from_frame(
             undirected=bool(undirected),
             weights=None if weights is None else read(weights, _weights),
             weight_name="weight" if weights is None else texts[weights],
-            weight_fault=f"{doubt.partition(':')[0]}: give weight=" if doubt and weight is None else "",
+            weight_fault=f"{doubt.partition(':')[0]}: give weight="
+            if doubt and weight is None
+            else "",
             labels=None if labels is None else read(labels, name_column),
             attributes=others,
         )
@@ -151,7 +155,9 @@ def from_scipy(matrix: Any, weighted: bool, borrow: bool = False) -> Ids:
     targets = np.ascontiguousarray(matrix.indices[: offsets[-1]])
     if targets.itemsize == 8:
         # What is out of range must stay so.
-        targets = targets.clip(-1, 2**31 - 1, out=np.empty(len(targets), np.int32), casting="unsafe")
+        targets = targets.clip(
+            -1, 2**31 - 1, out=np.empty(len(targets), np.int32), casting="unsafe"
+        )
     weights = _weights(matrix.data[: offsets[-1]] if weighted else None, "weights")
     if isinstance(weights, np.ndarray) and weights.dtype == np.int32:
         weights = weights.astype(np.int64)

@@ -1,4 +1,4 @@
-"""Progress and time limits. Runs stay on their callers' threads, and one thread looks in on them."""
+"""Progress and time limits. Runs stay on their callers' threads, and one thread watches them."""
 
 from __future__ import annotations
 
@@ -34,7 +34,9 @@ class Watch:
 
     __slots__ = ("_bar", "_began", "_limit", "_lock", "_quiet", "_run", "_total", "_watched")
 
-    def __init__(self, run: Progress, total: int, progress: bool | None, limit: float | None) -> None:
+    def __init__(
+        self, run: Progress, total: int, progress: bool | None, limit: float | None
+    ) -> None:
         shows = total > 1 and _has_audience() if progress is None else progress
         self._watched = shows or limit is not None
         if not self._watched:

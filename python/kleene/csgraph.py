@@ -78,9 +78,10 @@ def dijkstra(
     try:
         if not return_predecessors:
             return graph._answer(batch, _DENSE).reshape(shape)
-        distances, predecessors = (each.reshape(shape) for each in _trees(graph, batch))
+        distances, predecessors = _trees(graph, batch)
     except ConvergenceError as error:
         raise NegativeCycleError(str(error)) from None
+    distances, predecessors = distances.reshape(shape), predecessors.reshape(shape)
     if min_only:
         return distances, predecessors, _roots(distances, predecessors)
     return distances, predecessors

@@ -67,7 +67,9 @@ def test_answers_are_those_of_the_local_graph(client, deps):
         assert spread.reach(output="count") == deps.reach(output="count")
         options = {"to": ["tls", "app"], "output": "dense"}
         assert np.array_equal(spread.hops(**options), deps.hops(**options))
-        assert [row for chunk in spread.hops(output="chunks") for row in rows(chunk)] == rows(deps.hops())
+        assert [row for chunk in spread.hops(output="chunks") for row in rows(chunk)] == rows(
+            deps.hops()
+        )
         assert all(shard["device"].startswith(deps.device) for shard in spread.stats)
 
 

@@ -73,7 +73,7 @@ def test_declared_nodes_keep_their_order():
         (([0, 3], [1, 0]), {"nodes": 3}, "edge 1: the source 3 is not among the 3 nodes"),
         (([0], [-1]), {"nodes": 3}, "the target -1"),
         (([0], [1]), {"nodes": 2**40}, "limit"),
-        ((["a"], ["b"]), {"nodes": ["a"]}, "'b', which is not among the nodes"),
+        ((["a"], ["b"]), {"nodes": ["a"]}, '"b", which is not among the nodes'),
         ((["a"], ["a"]), {"nodes": ["a", "a"]}, "given twice"),
     ],
 )
@@ -184,7 +184,11 @@ def test_file_options(tmp_path):
 def test_pickled_copied_and_saved_graphs_answer_alike(deps, tmp_path):
     deps.save(tmp_path / "deps.kg")
     expected = rows(deps.distances(paths=True))
-    for twin in pickle.loads(pickle.dumps(deps)), copy.copy(deps), kleene.read(tmp_path / "deps.kg"):
+    for twin in (
+        pickle.loads(pickle.dumps(deps)),
+        copy.copy(deps),
+        kleene.read(tmp_path / "deps.kg"),
+    ):
         assert rows(twin.distances(paths=True)) == expected
     for graph in Graph.from_edges(["1"], ["2"]), Graph.from_networkx(nx.grid_2d_graph(2, 2)):
         assert rows(pickle.loads(pickle.dumps(graph)).hops()) == rows(graph.hops())

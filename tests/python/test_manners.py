@@ -95,7 +95,7 @@ def test_the_interpreter_exits_quietly_with_runs_under_way(device):
     script = f"""
 import sys, threading, numpy, kleene
 assert not {{"scipy", "pandas", "pyarrow", "tqdm", "distributed"}} & sys.modules.keys()
-ring = kleene.Graph.from_edges(range(200_000), numpy.roll(range(200_000), 1), device={device!r})
+ring = kleene.Graph.from_edges(range(1000), numpy.roll(range(1000), 1)).to({device!r}, cache=False)
 chunks = ring.hops(output="chunks", chunk_rows=10)
 next(chunks)
 def ask():

@@ -37,7 +37,9 @@ def test_parameters_and_edge_columns(device):
     times = {"departs": [480, 540, 510], "arrives": [505, 565, 530]}
     graph = kleene.Graph.from_edges(list("aab"), list("bbc"), attributes=times, device=device)
     queries = [{"name": "early"}, {"name": "late", "params": {"leave": np.int32(500)}}]
-    table = graph.run(RULES / "arrival.kl", "a", params={"leave": 470}, queries=queries, to=["b", "c"])
+    table = graph.run(
+        RULES / "arrival.kl", "a", params={"leave": 470}, queries=queries, to=["b", "c"]
+    )
     assert rows(table) == [("early", "b", 505), ("early", "c", 530), ("late", "b", 565)]
 
 
@@ -46,7 +48,13 @@ def test_node_columns_in_any_form(device, tmp_path):
     frame = pd.DataFrame({"id": ["c", "a", "b"], "denies": [1, 0, 0]})
     frame.to_csv(tmp_path / "nodes.csv", index=False)
     by_id = {"denies": {"c": 1, "b": 0, "a": 0}}
-    for nodes in (frame, frame.set_index("id"), tmp_path / "nodes.csv", by_id, {"denies": [0, 0, 1]}):
+    for nodes in (
+        frame,
+        frame.set_index("id"),
+        tmp_path / "nodes.csv",
+        by_id,
+        {"denies": [0, 0, 1]},
+    ):
         assert graph.run(RULES / "permissions.kl", "a", nodes=nodes)["rights"].tolist() == [7, 7, 2]
 
 
@@ -77,12 +85,16 @@ def test_a_grammar_matches_calls_with_returns(device, tmp_path):
         "src,dst,label,index\na,f,call_i,1\nb,f,call_i,2\nf,r,e,\nr,x,ret_i,1\nr,y,ret_i,2\n"
     )
     grammar = "S -> call_i S ret_i | e"
-    graphs = kleene.read(tmp_path / "calls.csv"), kleene.Graph.from_pandas(
-        pd.read_csv(tmp_path / "calls.csv")
+    graphs = (
+        kleene.read(tmp_path / "calls.csv"),
+        kleene.Graph.from_pandas(pd.read_csv(tmp_path / "calls.csv")),
     )
     for graph in (each.to(device) for each in graphs):
         assert rows(graph.cfl(grammar)) == [("a", "x"), ("f", "r"), ("b", "y")]
         assert rows(graph.cfl(grammar, "b", paths=True), "path") == [(list("bfry"),)]
-        assert graph.cfl(grammar, ["a", "b"], to=["x", "y"], output="dense").tolist() == [[1, 0], [0, 1]]
+        assert graph.cfl(grammar, ["a", "b"], to=["x", "y"], output="dense").tolist() == [
+            [1, 0],
+            [0, 1],
+        ]
     with pytest.warns(UserWarning, match="typo"):
         assert graph.cfl("S -> e | typo", output="count") == 1

@@ -119,11 +119,11 @@ def test_no_sources_targets_edges_or_nodes(device):
 @pytest.mark.parametrize(
     ("sources", "options", "message"),
     [
-        ("nobody", {}, "unknown node 'nobody'"),
+        ("nobody", {}, 'unknown node "nobody"'),
         ([None], {}, "a node must be a string or an integer"),
         (np.array([True, False]), {}, "a node must be a string or an integer"),
         (np.zeros((2, 2), int), {}, "one dimension"),
-        ("app", {"labels": ["test"]}, "unknown label 'test'"),
+        ("app", {"labels": ["test"]}, 'unknown label "test"'),
         ("app", {"output": "table"}, "output must be one of"),
         ("app", {"limit": float("nan")}, "limit must be a number"),
         ("app", {"pattern": "(dev"}, "pattern"),

@@ -11,7 +11,9 @@ print(kleene.read("graph.txt").hops("app")["value"])
 """
 
 
-def test_a_wheel_gives_the_module_and_the_command_in_a_clean_environment(tmp_path):
+def test_a_wheel_gives_the_module_and_the_command_in_a_clean_environment(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
     def run(*command):
         return subprocess.check_output(command, cwd=tmp_path, text=True)
 
