@@ -26,6 +26,16 @@ endforeach()
 set_source_files_properties(io/saved_graph_test.cpp PROPERTIES
   COMPILE_DEFINITIONS KLEENE_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
+target_sources(faults_test PRIVATE faults/rationing.cpp)
+target_link_options(faults_test PRIVATE
+  LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=realloc,--wrap=posix_memalign)
+# NVIDIA's libraries, as the command's tests need them: old or broken.
+foreach(name stand_in_driver stand_in_nvrtc)
+  add_library(${name} MODULE faults/${name}.cpp)
+  target_include_directories(${name} PRIVATE ../src)
+  target_compile_options(${name} PRIVATE -O0 -fno-sanitize=all)
+endforeach()
+
 # Python drives the real command, and reads its output back with other people's parsers.
 set(python_suites command install)
 if(KLEENE_BUILD_PYTHON)
