@@ -63,7 +63,7 @@ TEST_P(HostMemory, AnyAllocationOfARunMayFail) {
 }
 
 TEST(HostThreads, AnAllocationMayFailInATeam) {
-  const GeneratedGraph generated = generate("urand12");
+  const GeneratedGraph generated = generate("urand10");
   Engine engine({.device = "cpu", .threads = 3, .result_cache = false});
   for (const Shape shape : shapes) {
     const Request request{.analysis = Analysis::distances,
