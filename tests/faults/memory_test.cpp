@@ -154,12 +154,14 @@ TEST_P(Card, AnotherUserMayFillIt) {
 
   leave(64 * mib);
   EXPECT_TRUE(is_right(early));
-  leave(0);
-  try {
-    Engine late({.device = GetParam()});
-    EXPECT_TRUE(is_right(late));
-  } catch (const MemoryError& error) {
-    EXPECT_THAT(error.what(), testing::ContainsRegex("memory|budget"));
+  for (const std::size_t spare : {16 * mib, 0 * mib}) {
+    leave(spare);
+    try {
+      Engine late({.device = GetParam()});
+      EXPECT_TRUE(is_right(late));
+    } catch (const MemoryError& error) {
+      EXPECT_THAT(error.what(), testing::ContainsRegex("memory|budget|bytes"));
+    }
   }
   Engine automatic;
   automatic.prepare(generated.graph, request);
