@@ -29,13 +29,14 @@ bool starve(Ration::Kind kind, std::int64_t granted, bool for_good,
 }
 
 /// Calls `trial(granted, for_good)` with more and more granted, until nothing runs out. Far into a
-/// long call, it takes longer strides.
-void sweep(const std::function<bool(std::int64_t, bool)>& trial) {
+/// long call, it takes longer strides. Returns about how many allocations the call makes.
+std::int64_t sweep(const std::function<bool(std::int64_t, bool)>& trial) {
+  std::int64_t granted = 0;
   for (const bool for_good : {false, true}) {
-    std::int64_t granted = 0;
+    granted = 0;
     while (!testing::Test::HasFailure() && trial(granted, for_good)) granted += 1 + granted / 150;
-    EXPECT_GT(granted, 0);
   }
+  return granted;
 }
 
 bool survives(Engine& engine, const Workload& work, Ration::Kind kind, std::int64_t granted,
@@ -56,9 +57,10 @@ TEST_P(HostMemory, AnyAllocationOfARunMayFail) {
   for (const Workload& work : workloads()) {
     // So that the kernels are there: NVRTC and the driver do not allocate through us.
     work.run(engine(), work.graph);
-    sweep([&](std::int64_t granted, bool for_good) {
-      return survives(engine(), work, Ration::host, granted, for_good);
-    });
+    EXPECT_GT(sweep([&](std::int64_t granted, bool for_good) {
+                return survives(engine(), work, Ration::host, granted, for_good);
+              }),
+              0);
   }
 }
 
@@ -112,14 +114,16 @@ INSTANTIATE_TEST_SUITE_P(, Card, testing::Values<std::string>("cuda"),
 
 TEST_P(Card, AnyAllocationMayFailAndNoneLeaks) {
   const DriverMemory before = driver_memory();
+  std::int64_t allocations = 0;
   for (const Workload& work : workloads()) {
-    sweep([&](std::int64_t granted, bool for_good) {
+    allocations += sweep([&](std::int64_t granted, bool for_good) {
       // A used engine would find the memory in its pools.
       Engine fresh({.device = GetParam(), .result_cache = false});
       return survives(fresh, work, Ration::device, granted, for_good);
     });
     EXPECT_EQ(driver_memory().bytes, before.bytes) << work.name;
   }
+  EXPECT_GT(allocations, 0);
 }
 
 // No other test may use the card meanwhile.

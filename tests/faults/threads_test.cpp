@@ -27,7 +27,11 @@ TEST_P(Threads, TenThousandMixedQueriesLeaveMemoryFlat) {
               kinds[std::min(random.below(kinds.size()), random.below(kinds.size()))];
           // Some graphs come and go.
           const Graph graph = turn % 8 == 0 ? work.graph.detached() : work.graph;
-          EXPECT_TRUE(work.is_answered_by(work.run(shared, graph))) << work.name;
+          try {
+            EXPECT_TRUE(work.is_answered_by(work.run(shared, graph))) << work.name;
+          } catch (const std::exception& error) {
+            ADD_FAILURE() << work.name << ": " << error.what();
+          }
         }
       });
     }
