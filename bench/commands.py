@@ -132,7 +132,9 @@ def main() -> None:
             report("info {}", text)
             run([arguments.program, "convert", str(text), str(saved)])
             seconds = min(read_bytes(saved) for _ in repeats)
-            print(f"{'dd ' + saved.name:<56}{seconds:8.3f} s{saved.stat().st_size / 2**20:7.0f} MiB")
+            print(
+                f"{'dd ' + saved.name:<56}{seconds:8.3f} s{saved.stat().st_size / 2**20:7.0f} MiB"
+            )
             report("info {}", saved)
             for line in lines:
                 report(line, text, "--device", arguments.device)

@@ -24,7 +24,14 @@ class Kleene:
 
     def start(self, line, *more, **options):
         words = [*line.split(), *more]
-        solves = words and words[0] in ("reach", "hops", "distances", "components", "dataflow", "run")
+        solves = words and words[0] in (
+            "reach",
+            "hops",
+            "distances",
+            "components",
+            "dataflow",
+            "run",
+        )
         if solves and "--device" not in words:
             words += ["--device", self.device]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -1,4 +1,4 @@
-"""A missing, old or failing driver or NVRTC: `cuda` says what is wrong, and `auto` takes the CPU."""
+"""A missing, old or failing driver or NVRTC: `cuda` names the fault, and `auto` takes the CPU."""
 
 import os
 

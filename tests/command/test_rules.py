@@ -58,7 +58,9 @@ def test_errors_have_their_exit_codes(kleene):
     kleene.write("bad.kl", "state x: i64 = min\nseed x = 0\nrule dst.x <- -src.x\n")
     assert "bad.kl:3:15: not monotone" in kleene.error("run links.csv bad.kl --from paris")
     kleene.write("long.kl", "state x: i64 = max\nseed x = 0\nrule dst.x <- src.x + 1\n")
-    assert "do not converge" in kleene.error("run links.csv long.kl --from paris --undirected", code=3)
+    assert "do not converge" in kleene.error(
+        "run links.csv long.kl --from paris --undirected", code=3
+    )
     assert "NAME=VALUE" in kleene.error("run links.csv reliable.kl --from paris --param 3")
     assert "no paths" in kleene.error("run links.csv widest.kl --from paris --paths")
 
