@@ -39,6 +39,8 @@ constexpr auto gpu_targets = std::to_array<Target>({
     {"small-query", "urand10", 0.030},
     {"pipeline-hit", "-", 0.001},
     {"cold-compile", "urand10", 2000},
+    {"keyed-compile", "urand10", 2000},
+    {"cells-compile", "urand10", 2000},
     {"warm-compile", "urand10", 20},
 });
 

@@ -111,12 +111,20 @@ void time_compiles(Bench& bench) {
   Request request = hops_from(0);
   request.overrides.shape = bench.settings.overrides.shape.value_or(Shape::grid);
   const EmptyCache cache;
-  for (const char* work : {"cold-compile", "warm-compile"}) {
+  const auto time = [&](const char* work) {
     const Report report = Engine(bench.settings.engine).run(graph, request).report;
     publish(
         {.graph = small_graph, .work = work, .ms = report.telemetry.compile_ms, .report = report},
         bench.settings);
-  }
+  };
+  time("cold-compile");
+  time("warm-compile");
+  request.rules = Rules("state w: f64 = max  seed w = inf  rule dst.w <- min(src.w, edge.weight)");
+  time("keyed-compile");
+  request.rules = Rules(
+      "state m: bits = or  seed m = 255  rule dst.m <- src.m & edge.weight "
+      "state c: i64 = flat  seed c = 0  rule dst.c <- src.c + edge.weight");
+  time("cells-compile");
 }
 
 }  // namespace kleene::bench

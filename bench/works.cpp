@@ -256,7 +256,8 @@ constexpr auto all_works = std::to_array<Work>({
     {"cache-hit", "the same, answered by the result cache", nullptr, time_cache_hit},
     {"pipeline-hit", "a pure pipeline's cached call, 1 KiB each way (GPU)", nullptr,
      time_pipeline_hit},
-    {"compile", "one kernel, with a cold and a warm cache (GPU)", nullptr, time_compiles},
+    {"compile", "one kernel with a cold and a warm cache, and two of rules (GPU)", nullptr,
+     time_compiles},
 });
 
 }  // namespace

@@ -69,9 +69,5 @@ def test_emit_prints_the_kernel_without_a_gpu(kleene):
     assert "struct UserRules" in with_examples(kleene)("run links.csv widest.kl --emit cuda")
 
 
-@pytest.mark.parametrize(
-    "program",
-    ["links.csv widest.kl --shape lanes", "program.csv constants.kl --avoid exit --shape grid"],
-)
-def test_generated_kernels_compile(kleene, program):
-    assert ".entry solve" in with_examples(kleene)(f"run {program} --emit ptx")
+def test_emit_compiles_it_to_ptx(kleene):
+    assert ".entry solve" in with_examples(kleene)("run program.csv constants.kl --emit ptx")

@@ -6,7 +6,9 @@
 #include "backend/cuda/variant.hpp"
 #include "core/parallel.hpp"
 #include "kleene/error.hpp"
+#include "kleene/query.hpp"
 #include "runtime/compiler.hpp"
+#include "support/test_graph.hpp"
 
 namespace kleene::cuda {
 namespace {
@@ -33,6 +35,38 @@ TEST(Kernels, EveryVariantCompiles) {
   for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
   // Optimising takes nine tenths of the time and finds no fault in the source.
   for (KernelSource& source : sources) source.options.emplace_back("-G");
+  EXPECT_EQ(compile_all(sources, "sm_90"), "");
+}
+
+TEST(Kernels, EachFormOfRulesCompiles) {
+  const std::string key = "param k = 2 state x: i64 = min seed x = 1 rule dst.x <- ";
+  const std::string cell =
+      "state c: i64 = flat state m: bits = or seed c = 1 rule dst.m <- src.m | 1 ";
+  struct Form {
+    std::string text;
+    Shape shape;
+    bool restricted;
+  };
+  // No word of an edge, a small one, a float, a table, too much to inline, and two kinds of cell.
+  const std::vector<Form> forms{
+      {key + "src.x * k", Shape::block, false},
+      {key + "max(src.x, edge.weight)", Shape::lanes, false},
+      {key + "src.x if src.x <= edge.weight / 3.0", Shape::grid, false},
+      {key + "i64(src.x * (edge.weight / 3.0) + edge.weight / 7.0)", Shape::lanes, true},
+      {key + "src.x / 3 + src.x / 5 + src.x / 7 + src.x / k", Shape::grid, true},
+      {cell, Shape::grid, false},
+      {cell + "rule dst.c <- src.c + edge.weight + dst.n", Shape::block, true}};
+  const Graph graph = test::parse_graph("0>1:2 1>2:5 2>0:9").graph();
+  std::vector<KernelSource> sources;
+  for (const auto& [text, shape, restricted] : forms) {
+    Request request{.sources = {0},
+                    .direction = Direction::undirected,
+                    .overrides = {.shape = shape},
+                    .rules = Rules(text).with_nodes({{"n", std::vector<std::int64_t>{4, 0, 1}}})};
+    if (restricted) request.restrictions.avoid = {{1}};
+    sources.push_back({.text = emit_kernel(graph, request, KernelForm::cuda), .options = {"-G"}});
+    EXPECT_NE(sources.back().text.find("UserRules<"), std::string::npos) << text;
+  }
   EXPECT_EQ(compile_all(sources, "sm_90"), "");
 }
 

@@ -192,6 +192,20 @@ TEST_P(RuleAnswers, RefuseAFaultAtTheFixedPoint) {
         "t.kl:2:25: division by zero from node \"1\" to \"2\"");
 }
 
+TEST_P(RuleAnswers, BlameTheFirstQueryWithAFaultInAnyShape) {
+  // Only from node 3 does the product overflow.
+  const Graph graph = parse_graph("0>1:2 1>2:4000000000 3>1:4000000000").graph();
+  Request request = with_rules("state x: i64 = min seed x = 1 rule dst.x <- src.x * edge.weight",
+                               std::vector<NodeId>(100, 0));
+  request.sources[83] = 3;
+  for (const Overrides& choice : each_shape_and_topology()) {
+    request.overrides = choice;
+    EXPECT_THAT([&] { engine().run(graph, request); },
+                ThrowsMessage<InputError>(HasSubstr("in query \"3\"")))
+        << describe(request);
+  }
+}
+
 TEST_P(RuleAnswers, IgnoreAFaultAtAValueThatImproves) {
   // Node 1 first holds 4e9, at which its edge overflows, and later 1. Node 4 is never reached.
   const TestGraph graph = parse_graph("0>1:4000000000 0>3:1 3>1:1 1>2:4000000000 4>0:4000000000");

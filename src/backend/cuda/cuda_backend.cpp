@@ -13,6 +13,7 @@
 #include "backend/cuda/solution.hpp"
 #include "core/cancel.hpp"
 #include "kleene/error.hpp"
+#include "language/rules/kernel.hpp"
 
 namespace kleene {
 namespace cuda {
@@ -115,8 +116,11 @@ std::span<const Bytes> CudaBackend::wait(Ticket& launch, const Control* control,
 
 std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
                                              Telemetry& telemetry) {
-  const auto& graph = static_cast<const ResidentLayout&>(resident);
-  const KernelPair& kernels = kernels_.traversal(variant_of(graph, job), telemetry);
+  auto& graph = static_cast<ResidentLayout&>(resident);
+  if (job.rules.kernel != nullptr)
+    uploader_.add_rule_table(graph, job.rules.kernel->table, telemetry);
+  const KernelPair& kernels =
+      kernels_.traversal(variant_of(graph.layout->push.weights, graph.arc_count(), job), telemetry);
   const std::array stages = {stage_for(kernels.first, job), stage_for(kernels.second, job)};
   const unsigned teams = job.plan.shape == Shape::block ? stages[1].grid.x : 1;
 
@@ -135,6 +139,7 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   if (job.plan.shape != Shape::lanes && job.plan.values == ValueKind::bit)
     p.rule.thresholds.block_share = HUGE_VALF;
   p.answers = solution->answers();
+  p.rules.answers = solution->answer_words();
   p.node_counts = solution->node_counts();
   p.memory = solution->workspace();
   p.commons = commons_.data<device::Commons>();
@@ -144,7 +149,8 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   // Fused, one kernel also clears its memory and writes its output straight to the host.
   const bool fused = job.plan.fuse_stages;
   const u64 reports_offset = device::reports_offset(job.query_count);
-  const u64 output_bytes = reports_offset + teams * sizeof(device::TeamReport);
+  p.rules.faults_offset = reports_offset + teams * sizeof(device::TeamReport);
+  const u64 output_bytes = p.rules.faults_offset + job.rules.faults.size();
   if (slice_cycles_ != 0) p.slicing = slicing_for(stages[1].grid.x, output_bytes);
   const std::array inputs = {by_value(p), KernelInput{std::as_bytes(std::span(input_))}};
   const std::array outputs = {
@@ -162,7 +168,7 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
         &telemetry);
     output = wait(launch, job.control, telemetry)[0];
     if (slice_cycles_ != 0) output = std::as_bytes(std::span(p.slicing.output, output_bytes));
-    reports = view_as<device::TeamReport>(output.subspan(reports_offset));
+    reports = view_as<device::TeamReport>(output.subspan(reports_offset)).first(teams);
     if (!has_paused(reports, job)) break;
     launch = {};
     throw_if_cancelled(job.control);
@@ -170,6 +176,7 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
 
   telemetry.peak_bytes = std::max<u64>(telemetry.peak_bytes, gpu_->device_memory().usage().peak);
   read_reports(reports, telemetry);
+  std::ranges::copy(view_as<u8>(output.subspan(p.rules.faults_offset)), job.rules.faults.begin());
   read_trace(view_as<device::Trace>(output)[0], telemetry);
   solution->keep(std::move(launch),
                  view_as<Tally>(output.subspan(device::tallies_offset)).first(job.query_count));

@@ -23,6 +23,11 @@ class KernelLibrary {
   const KernelPair& traversal(const Variant& variant, Telemetry& telemetry) {
     auto found = traversals_.find(variant);
     if (found == traversals_.end()) {
+      // Built-in variants are few, but a process may go through any number of rules.
+      constexpr std::size_t most_kept = 256;
+      if (traversals_.size() >= most_kept) {
+        std::erase_if(traversals_, [](const auto& entry) { return !entry.first.rules.empty(); });
+      }
       found =
           traversals_.emplace(variant, load(traversal_source(variant), "clear", "solve", telemetry))
               .first;

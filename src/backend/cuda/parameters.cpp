@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "language/rules/kernel.hpp"
+
 namespace kleene::cuda {
 namespace {
 
@@ -26,6 +28,9 @@ void pack_input(const Job& job, device::Parameters& p, std::vector<u32>& input) 
   if (job.targets) p.input.targets = append(input, *job.targets);
   if (job.targets || job.restricted) p.input.filter = append(input, job.filter_words);
   p.filter = job.filter_index;
+  if (job.rules.kernel == nullptr) return;
+  p.rules.seed_words = append(input, job.rules.seed_words);
+  p.rules.query_words = append(input, job.rules.query_words);
 }
 
 }  // namespace
@@ -41,14 +46,18 @@ JobSize size_of(const ResidentLayout& graph, const Job& job) {
           .has_targets = job.targets.has_value(),
           .analysis = job.analysis,
           .harvest = job.harvest,
-          .plan = job.plan};
+          .plan = job.plan,
+          .rules = size_of_rules(job.rules.kernel)};
 }
 
-Variant variant_of(const ResidentLayout& graph, const Job& job) {
+Variant variant_of(const Weights& weights, EdgeIndex arc_count, const Job& job) {
   const bool weighted = job.analysis == Analysis::distances && job.plan.values != ValueKind::bit;
-  return {job.plan.shape, job.plan.values,
-          weighted ? static_cast<WeightType>(graph.layout->push.weights.index()) : WeightType::unit,
-          needs_wide_offsets(graph.arc_count()), job.restricted};
+  return {job.plan.shape,
+          job.plan.values,
+          weighted ? static_cast<WeightType>(weights.index()) : WeightType::unit,
+          needs_wide_offsets(arc_count),
+          job.restricted,
+          job.rules.kernel != nullptr ? job.rules.kernel->cuda : ""};
 }
 
 void describe(const ResidentLayout& graph, const Job& job, const JobSize& size,
@@ -59,6 +68,7 @@ void describe(const ResidentLayout& graph, const Job& job, const JobSize& size,
   p.pull = graph.pull;
   p.to_user = graph.to_user;
   p.from_user = graph.from_user;
+  p.rules.table = graph.rule_table;
   p.node_count = layout.node_count;
   p.linked_count = layout.linked_count;
   p.stride = workspace.stride;

@@ -10,7 +10,7 @@
 namespace kleene::cuda {
 
 JobSize size_of(const ResidentLayout& graph, const Job& job);
-Variant variant_of(const ResidentLayout& graph, const Job& job);
+Variant variant_of(const Weights& weights, EdgeIndex arc_count, const Job& job);
 
 /// Fills in all but the addresses of the batch's own buffers. Padding is zeroed too, since replay
 /// compares the bytes. `input` receives the seeds, limits, targets and filter.

@@ -120,6 +120,12 @@ std::unique_ptr<ResidentLayout> Uploader::upload(std::shared_ptr<const Layout> l
   return resident;
 }
 
+void Uploader::add_rule_table(ResidentLayout& resident, const Array<const i64>& table,
+                              Telemetry& telemetry) {
+  if (resident.rule_table == nullptr)
+    resident.rule_table = Upload(*this, resident, telemetry).whole(table);
+}
+
 u64 Uploader::bytes_needed(const JobSize& size) {
   const u64 nodes = size.node_count;
   const u64 arcs = size.arc_count;
@@ -131,7 +137,8 @@ u64 Uploader::bytes_needed(const JobSize& size) {
   if (size.weight_bytes != 0) side += with_heads(size.weight_bytes);
   if (size.layout.codes) side += array_bytes(arcs * sizeof(u32));
   const u64 maps = size.layout.order == NodeOrder::user ? 0 : 2 * array_bytes(nodes * sizeof(u32));
-  return side * (size.layout.pull && !size.symmetric ? 2 : 1) + maps;
+  const u64 table = size.rules ? array_bytes(size.rules->table_bytes) : 0;
+  return side * (size.layout.pull && !size.symmetric ? 2 : 1) + maps + table;
 }
 
 }  // namespace kleene::cuda

@@ -28,6 +28,8 @@ struct ResidentLayout final : Resident {
   device::ArcArrays pull{};
   const u32* to_user = nullptr;
   const u32* from_user = nullptr;
+  /// Of rules whose derived graph this is, once they have run.
+  const i64* rule_table = nullptr;
   std::vector<std::shared_ptr<const DeviceArray>> arrays;
 
   EdgeIndex arc_count() const { return layout->push.neighbours.size(); }
@@ -39,6 +41,8 @@ class Uploader {
 
   std::unique_ptr<ResidentLayout> upload(std::shared_ptr<const Layout> layout,
                                          Telemetry& telemetry);
+  void add_rule_table(ResidentLayout& resident, const Array<const i64>& table,
+                      Telemetry& telemetry);
   /// The most that `upload` takes for a layout of this size.
   static u64 bytes_needed(const JobSize& size);
 

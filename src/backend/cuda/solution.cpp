@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/cuda/workspace.hpp"
+#include "language/rules/kernel.hpp"
 
 namespace kleene::cuda {
 namespace {
@@ -26,9 +27,12 @@ CudaSolution::CudaSolution(const runtime::Gpu& gpu, KernelLibrary& kernels,
       kernels_(kernels),
       layout_(std::move(layout)),
       size_(size),
+      maximum_(job.rules.kernel != nullptr && job.rules.kernel->inverted != 0),
       workspace_(gpu.device_memory().allocate(workspace_bytes)) {
   if (keeps_answers(size.harvest)) {
     answers_ = gpu.device_memory().allocate(answer_bytes(size, job.query_count));
+    if (cell_words(size) != 0)
+      answer_words_ = answers_.data<i64>() + job.query_count * size.column_count;
     for (const Target& target : job.targets.value_or(std::span<const Target>())) {
       target_nodes_.push_back(user_node(*layout_, target.node));
     }
@@ -63,10 +67,11 @@ class CudaSolution::Drain {
         take_(take),
         telemetry_(telemetry),
         columns_(solution.size_.column_count),
+        row_words_(row_words(solution.size_.rules)),
         with_values_(solution.size_.analysis != Analysis::reach) {
     u64 total = 0;
     for (const Tally& tally : solution.tallies_) total += tally.reached;
-    capacity_ = std::min(std::bit_ceil(total), drain_rows);
+    capacity_ = std::min(std::bit_ceil(total), drain_rows / row_words_);
   }
 
   /// While the host hands out one piece, the device compacts the next.
@@ -88,20 +93,29 @@ class CudaSolution::Drain {
     const u64 total = solution_.tallies_.size() * columns_;
     std::vector<Cell> cells;
     std::vector<u32> columns;
-    for (u64 first = 0; first < total; first += drain_rows) {
-      cells.resize(std::min(drain_rows, total - first));
+    std::vector<Cell> words;
+    const u64 piece = drain_rows / row_words_;
+    for (u64 first = 0; first < total; first += piece) {
+      cells.resize(std::min(piece, total - first));
       solution_.gpu_.download(std::as_writable_bytes(std::span(cells)),
                               solution_.answers_.data<Cell>() + first, telemetry_);
+      if (solution_.answer_words_ != nullptr) {
+        words.resize(cells.size() * row_words_);
+        solution_.gpu_.download(std::as_writable_bytes(std::span(words)),
+                                solution_.answer_words_ + first * row_words_, telemetry_);
+      }
+      std::vector<Cell>& values = words.empty() ? cells : words;
       columns.clear();
       u64 column = first % columns_;
-      for (const Cell cell : cells) {
-        if (cell != no_answer) {
-          cells[columns.size()] = cell;
+      for (u64 at = 0; at < cells.size(); ++at) {
+        if (cells[at] != no_answer) {
+          for (u64 word = 0; word < row_words_; ++word)
+            values[columns.size() * row_words_ + word] = values[at * row_words_ + word];
           columns.push_back(column);
         }
         if (++column == columns_) column = 0;
       }
-      hand_out(columns, cells);
+      hand_out(columns, values);
     }
   }
 
@@ -123,9 +137,14 @@ class CudaSolution::Drain {
                                           const runtime::Buffer& counts) {
     if (next_cell_ == solution_.tallies_.size() * columns_) return std::nullopt;
     const u64 first = std::exchange(next_cell_, next_piece_end());
-    const device::DrainParameters parameters = {solution_.answers(), first,
-                                                next_cell_ - first,  static_cast<u32>(columns_),
-                                                with_values_,        counts.data<u32>()};
+    const device::DrainParameters parameters = {solution_.answers(),
+                                                first,
+                                                next_cell_ - first,
+                                                static_cast<u32>(columns_),
+                                                with_values_,
+                                                counts.data<u32>(),
+                                                solution_.answer_words_,
+                                                cell_words(solution_.size_)};
     constexpr unsigned threads = 512;
     const auto blocks =
         static_cast<unsigned>(std::min<u64>(parameters.cell_count / threads + 1, drain_blocks));
@@ -134,7 +153,7 @@ class CudaSolution::Drain {
     const std::array inputs = {by_value(parameters)};
     const auto mapped = [](u64 bytes) { return KernelOutput{bytes, Passing::mapped, false}; };
     const std::array outputs = {mapped(sizeof(u32)), mapped(capacity_ * sizeof(u32)),
-                                mapped(with_values_ ? capacity_ * sizeof(Cell) : 0)};
+                                mapped(with_values_ ? capacity_ * row_words_ * sizeof(Cell) : 0)};
     return kernels.pipeline.submit(
         {.stages = stages, .inputs = inputs, .outputs = outputs, .replay = false, .ordered = true},
         &telemetry_);
@@ -154,7 +173,8 @@ class CudaSolution::Drain {
       if (solution_.size_.plan.values == ValueKind::real) {
         rows.reals = convert(cells.subspan(first, count), reals_, real_of_key);
       } else if (with_values_) {
-        rows.integers = convert(cells.subspan(first, count), integers_, std::identity());
+        rows.integers = convert(cells.subspan(first * row_words_, count * row_words_), integers_,
+                                std::identity());
       }
       take_(rows);
       first += count;
@@ -174,6 +194,7 @@ class CudaSolution::Drain {
   const std::function<void(const Rows&)>& take_;
   Telemetry& telemetry_;
   u64 columns_;
+  u64 row_words_;
   bool with_values_;
   u64 capacity_ = 0;
   u64 next_cell_ = 0;
@@ -226,7 +247,8 @@ bool CudaSolution::write_dense(const DeviceMatrix& matrix, std::span<const std::
                                               matrix.column_count,
                                               static_cast<u32>(lines.size()),
                                               !sources.empty(),
-                                              form};
+                                              form,
+                                              maximum_};
 
   constexpr unsigned threads = 256;
   constexpr u64 most_blocks = 4096;

@@ -18,6 +18,8 @@ class CudaSolution final : public Solution {
 
   u8* workspace() const { return workspace_.data<u8>(); }
   void* answers() const { return answers_.data(); }
+  /// Rules with cells: the words that belong to the answers.
+  i64* answer_words() const { return answer_words_; }
   u32* node_counts() const { return node_counts_.data<u32>(); }
   /// Takes the launch, whose output holds the tallies.
   void keep(Ticket launch, std::span<const Tally> tallies);
@@ -38,10 +40,13 @@ class CudaSolution final : public Solution {
   KernelLibrary& kernels_;
   std::shared_ptr<const Layout> layout_;
   JobSize size_;
+  /// Of rules: their one state is joined by its maximum.
+  bool maximum_;
   /// The user's node for each column, where the columns are targets.
   std::vector<NodeId> target_nodes_;
   runtime::Buffer workspace_;
   runtime::Buffer answers_;
+  i64* answer_words_ = nullptr;
   runtime::Buffer node_counts_;
   /// After the buffers: destroying it waits for the kernel that uses them.
   Ticket launch_;

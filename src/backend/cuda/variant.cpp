@@ -10,6 +10,7 @@ namespace {
 
 bool is_valid(const Variant& variant) {
   const WeightType weights = variant.weights;
+  if (!variant.rules.empty()) return variant.values >= ValueKind::wide;
   switch (variant.values) {
     case ValueKind::bit:
       return weights == WeightType::unit;
@@ -28,6 +29,7 @@ bool is_valid(const Variant& variant) {
 std::string program_type(const Variant& variant) {
   constexpr std::array weight_types = {"UnitWeight", "u8", "u32", "i64", "double"};
   const char* weight = weight_types.at(static_cast<std::size_t>(variant.weights));
+  if (!variant.rules.empty()) return fmt::format("UserRules<{}>", weight);
   if (variant.values == ValueKind::real) return "RealDistances";
   if (variant.values == ValueKind::wide) return fmt::format("WideDistances<{}>", weight);
   return fmt::format("NarrowDistances<{}, {}>",
@@ -42,7 +44,7 @@ KernelSource traversal_source(const Variant& variant) {
   return {.text = fmt::format(R"(#include "backend/cuda/kernels/{0}/solve.cuh"
 using namespace kleene;
 using namespace kleene::device;
-using V = Variant<{1}, {2}, {3}, {4}, {5}>;
+{6}using V = Variant<{1}, {2}, {3}, {4}, {5}>;
 
 extern "C" __global__ void __launch_bounds__(max_block_threads, 1)
 clear(const __grid_constant__ Parameters p, const u32* input, u8* output) {{
@@ -55,7 +57,7 @@ solve(const __grid_constant__ Parameters p, const u32* __restrict__ input, u8* o
 )",
                               family, program_type(variant), variant.wide_offsets ? "u64" : "u32",
                               variant.values == ValueKind::bit, variant.restricted,
-                              variant.shape != Shape::block),
+                              variant.shape != Shape::block, variant.rules),
           .name = "traversal.cu"};
 }
 

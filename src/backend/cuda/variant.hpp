@@ -3,6 +3,7 @@
 #pragma once
 
 #include <compare>
+#include <string>
 #include <vector>
 
 #include "kleene/pipeline.hpp"
@@ -19,6 +20,8 @@ struct Variant {
   WeightType weights = WeightType::unit;
   bool wide_offsets = false;
   bool restricted = false;
+  /// The generated struct of a user's rules, or empty for a built-in program.
+  std::string rules{};
 
   auto operator<=>(const Variant&) const = default;
 };

@@ -63,9 +63,11 @@ WorkspacePlan plan_workspace(const JobSize& size) {
     team.seen_bitmaps = parts.take(bits ? bitmap_pair : 0);
     team.zeroed_bytes = parts.end();
     team.values = parts.take(!bits || result.keep_levels ? slots * cell_bytes(plan.values) : 0);
+    team.cells = parts.take(slots * cell_words(size) * sizeof(i64));
     team.low_levels = parts.take(result.keep_levels ? slots : 0);
     team.queues = parts.take(u64{2} * plan.queue_capacity * (bits ? 4 : 8));
   }
+  team.faults = parts.take(size.rules ? device::max_value_lanes : 0);
   team.chunks = parts.take(result.chunk_capacity * sizeof(device::Chunk));
   team.bytes = parts.end();
   return result;
@@ -86,7 +88,8 @@ Footprint footprint_of(const JobSize& size) {
     footprint.scratch += runtime::rounded_size(u64{size.node_count} * sizeof(u32));
   }
   footprint.output_per_query =
-      with_rounding(sizeof(Tally) + (keeps_answers(size.harvest) ? answer_bytes(size, 1) : 0));
+      with_rounding(sizeof(Tally) + (size.rules ? 1 : 0) +
+                    (keeps_answers(size.harvest) ? answer_bytes(size, 1) : 0));
   return footprint;
 }
 

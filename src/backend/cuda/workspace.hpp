@@ -24,9 +24,11 @@ unsigned cell_bytes(ValueKind values);
 inline bool keeps_answers(Harvest harvest) {
   return harvest == Harvest::rows || harvest == Harvest::state_rows;
 }
-/// Kernels fill the answers 16 bytes at a time.
+inline u32 cell_words(const JobSize& size) { return size.rules ? size.rules->cell_words : 0; }
+/// Kernels fill the answers 16 bytes at a time. The words of rules' cells come after them all.
 inline u64 answer_bytes(const JobSize& size, u64 query_count) {
-  return query_count * size.column_count * cell_bytes(size.plan.values) + 16;
+  return query_count * size.column_count * cell_bytes(size.plan.values) * (1 + cell_words(size)) +
+         16;
 }
 
 Footprint footprint_of(const JobSize& size);

@@ -1,11 +1,44 @@
 #include <fmt/core.h>
 
-#include "backend/cuda/variant.hpp"
+#include "backend/cuda/parameters.hpp"
+#include "engine/batch.hpp"
+#include "engine/planning.hpp"
 #include "engine/rules/run.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene {
+namespace {
 
-std::string emit_kernel(const Graph& graph, const Request& request, KernelForm form) { return ""; }
+/// No card is asked, so the kernel is planned and compiled for an H100.
+constexpr unsigned processors = 132;
+constexpr std::string_view architecture = "sm_90";
+
+/// That of the request's first query.
+cuda::Variant variant_for(const Queries& queries) {
+  const Overrides& forced = queries.request().overrides;
+  const std::vector<std::size_t> members(std::min<std::size_t>(queries.size(), 1));
+  const TraversalDemand demand{.traversal = members.empty() ? 0 : queries.traversal_of(0),
+                               .query_count = std::max<u64>(queries.size(), 1)};
+  const Search search = search_of(queries, demand, {});
+  const Strategy strategy =
+      choose_strategy(search, DeviceKind::cuda, processors, forced.shape, forced.topology);
+
+  const Traversal& traversal = queries.traversals()[demand.traversal];
+  Layout layout;
+  layout.key.codes = traversal.codes;
+  const Batch batch(queries, traversal, members, layout, Harvest::tallies);
+  return cuda::variant_of(queries.graph().data()->edges.weights, search.arc_count,
+                          batch.job({.shape = strategy.shape, .values = strategy.values}, nullptr));
+}
+
+}  // namespace
+
+std::string emit_kernel(const Graph& graph, const Request& request, KernelForm form) {
+  if (!request.rules) throw InputError("only rules have a kernel to emit");
+  const RuleRun run(graph, request, 0);
+  const KernelSource source = cuda::traversal_source(variant_for(run.queries()));
+  if (form == KernelForm::ptx) return compile_to_ptx(source, architecture);
+  return fmt::format("// Rules: {}.\n{}", run.describe(), source.text);
+}
 
 }  // namespace kleene

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "core/cancel.hpp"
 #include "core/quoted.hpp"
@@ -70,9 +71,10 @@ class FaultCheck {
         binding_(queries.rules()->binding),
         traversal_(queries.traversals()[queries.traversal_of(query)]),
         values_(call, queries, query),
-        tables_(build_filter(queries, traversal_, {&query, 1}, {.key = {.codes = traversal_.codes}},
-                             false)),
         finder_(binding_, binding_.program.rules) {
+    Layout layout;
+    layout.key.codes = traversal_.codes;
+    tables_ = build_filter(queries, traversal_, {&query, 1}, layout, false);
     load_params(queries, query, finder_.scanner());
     horizon_ = limit_key(queries, query) + 1;
     if (const auto& targets = queries.restriction(query, &Restrictions::to)) {
@@ -118,16 +120,25 @@ class FaultCheck {
     }
   }
 
-  /// In priority order a search may skip any arc that cannot change its answer, so none of those
-  /// counts.
+  /// Arcs that a search may skip do not count. In priority order those are all that cannot change
+  /// the answer. And a pull extends only the best key of the states that lead to the same one.
   bool counts(u32 state, NodeId tail, NodeId head, u32 code) const {
     const Filter filter = tables_.filter();
     if (values_.words(state, tail) == nullptr || !filter.admits(0, tail, head, code)) return false;
     const u64 next_states = filter.states_after(state, code);
-    if (!queries_.ordered()) return next_states != 0;
+    if (!queries_.kernel()->keyed) return next_states != 0;
     const i64 key = values_.key(state, tail);
-    for (u32 next = 0; next < traversal_.state_count() && key < horizon_; ++next) {
-      if ((next_states >> next & 1) != 0 && key < values_.key(next, head)) return true;
+    return any_state(next_states, [&](u32 next) {
+      if (queries_.ordered() && key >= std::min(horizon_, values_.key(next, head))) return false;
+      return !any_state(filter.states_before(next, code),
+                        [&](u32 other) { return values_.key(other, tail) < key; });
+    });
+  }
+
+  template <class Test>
+  static bool any_state(u64 states, Test test) {
+    for (; states != 0; states &= states - 1) {
+      if (test(std::countr_zero(states))) return true;
     }
     return false;
   }

@@ -143,7 +143,7 @@ std::string RuleRun::describe() const {
   } else {
     const auto steps = std::ranges::count_if(
         kernel.code.steps, [](const rules::Step& step) { return step.op < rules::Op::constant; });
-    text = fmt::format("{}; {} operations on {} words of an edge and {} of a query",
+    text = fmt::format("{}; {} operations; words: {} of an edge, {} of a query",
                        kernel.keyed
                            ? (kernel.step ? "one key, in priority order" : "one key, in no order")
                            : "a cell of states, in no order",

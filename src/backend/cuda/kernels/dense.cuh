@@ -9,6 +9,7 @@ namespace kleene::device {
 /// the matrix's columns. Blocks share out the columns in x and the queries in y.
 template <class Cell>
 void write_dense(const DenseParameters& p, const u64* lines, const u32* sources) {
+  const auto infinity = bits_as<double>(u64{0x7ff} << 52);
   const auto* answers = static_cast<const Cell*>(p.answers);
   for (u64 column = u64{blockIdx.x} * blockDim.x + threadIdx.x; column < p.matrix_columns;
        column += u64{gridDim.x} * blockDim.x) {
@@ -21,11 +22,12 @@ void write_dense(const DenseParameters& p, const u64* lines, const u32* sources)
       if (p.form == DenseForm::flags) {
         static_cast<u8*>(p.matrix)[place] = reached;
       } else if (p.form == DenseForm::integers) {
-        static_cast<i64*>(p.matrix)[place] = reached ? static_cast<i64>(cell) : ~lowest_key;
+        static_cast<i64*>(p.matrix)[place] =
+            reached ? static_cast<i64>(cell) : (p.maximum ? lowest_key : ~lowest_key);
       } else {
         const double real =
             p.form == DenseForm::reals ? real_of_key(cell) : static_cast<double>(cell);
-        static_cast<double*>(p.matrix)[place] = reached ? real : bits_as<double>(u64{0x7ff} << 52);
+        static_cast<double*>(p.matrix)[place] = reached ? real : (p.maximum ? -infinity : infinity);
       }
     }
   }

@@ -58,7 +58,11 @@ void write_rows(const DrainParameters& p, u32* row_count, u32* columns, Cell* va
     if (cell != no_answer<Cell>) {
       const u32 row = next + sums.at[0] + __popc(present & lanes_below());
       columns[row] = (first + threadIdx.x) % p.column_count;
-      if (p.with_values) values[row] = cell;
+      if (p.with_values && p.cell_words == 0) values[row] = cell;
+      for (u32 word = 0; word < p.cell_words; ++word) {
+        values[u64{row} * p.cell_words + word] =
+            p.words[(first + threadIdx.x) * p.cell_words + word];
+      }
     }
     next += sums.at[1];
   }

@@ -1,7 +1,7 @@
 // From converged values to what the host asked for: tallies, per-node counts and answer cells.
 #pragma once
 
-#include "backend/cuda/kernels/launch.cuh"
+#include "backend/cuda/kernels/rules.cuh"
 
 namespace kleene::device {
 
@@ -47,9 +47,11 @@ class Harvest {
   Harvest(const Launch<V>& launch, u32 first_query, u32 width, SharedTally* totals)
       : launch_(launch), first_query_(first_query), width_(width), totals_(totals) {}
 
-  /// Called before the traversal's first barrier.
-  static void prepare(const Parameters& p, u32 width) {
-    if (V::whole_grid && Team::thread() < width) p.commons->tallies[threadIdx.x] = {};
+  /// Called before the traversal's first barrier. The threads that reset are those that deliver.
+  static void prepare(const Launch<V>& launch, u32 first_query, u32 width) {
+    if (Team::thread() >= width) return;
+    if (V::whole_grid) launch.p.commons->tallies[threadIdx.x] = {};
+    if (V::rules) fault_flag(launch, first_query + threadIdx.x) = 0;
   }
 
   /// `value_at(slot, lane)` is a converged value, or `unreached`.
@@ -63,6 +65,11 @@ class Harvest {
             reported ? static_cast<Answer<V>>(value) : no_answer<Answer<V>>;
       }
       if (!reported) return;
+      if constexpr (V::cells) {
+        const u64 place = u64{query()} * p.column_count + column;
+        if (p.answers != nullptr)
+          StateCells<V>(launch_).load(slot, p.rules.answers + place * V::Program::states);
+      }
       if (p.node_counts != nullptr) atomicAdd(p.node_counts + slot, 1U);
       if constexpr (V::Program::real) {
         tally.note_real(value);
@@ -70,7 +77,7 @@ class Harvest {
         tally.add_integer(value);
       }
     });
-    if constexpr (sizeof(typename V::Value) == 8 && !V::Program::real) {
+    if constexpr (sizeof(typename V::Value) == 8 && !V::Program::real && !V::rules) {
       if (!p.ordered) tally.magnitude = largest_magnitude(value_at);
     }
     if (threadIdx.x < width_) *totals_[threadIdx.x] = {};
@@ -124,7 +131,7 @@ class Harvest {
       }
       for (u32 k = 0; k < in_flight; ++k) {
         if (first + k * step < p.column_count) {
-          visit(first + k * step, slots[k], values[k] <= limit, values[k]);
+          visit(first + k * step, slots[k], values[k] <= limit, reported_value<V>(values[k]));
         }
       }
     }
@@ -174,6 +181,9 @@ class Harvest {
   void deliver() const {
     if (Team::thread() >= width_ || query() >= launch_.p.query_count) return;
     reinterpret_cast<Tally*>(launch_.results() + tallies_offset)[query()] = team_total(lane());
+    if constexpr (V::rules) {
+      launch_.results()[launch_.p.rules.faults_offset + query()] = fault_flag(launch_, query());
+    }
   }
 
   const Launch<V>& launch_;

@@ -4,8 +4,15 @@
 #include "backend/cuda/kernels/arcs.cuh"
 #include "backend/cuda/kernels/counts.cuh"
 #include "backend/cuda/kernels/team.cuh"
+#include "portable/rules.hpp"
 
 namespace kleene::device {
+
+template <class Program>
+constexpr bool has_cells() {
+  if constexpr (rules::is_rules<Program>) return !Program::keyed;
+  return false;
+}
 
 /// Everything that is fixed when a kernel is compiled.
 template <class P, class O, bool bit_values, bool restrictions, bool grid>
@@ -18,6 +25,8 @@ struct Variant {
   static constexpr bool bits = bit_values;
   static constexpr bool restricted = restrictions;
   static constexpr bool whole_grid = grid;
+  static constexpr bool rules = kleene::rules::is_rules<P>;
+  static constexpr bool cells = has_cells<P>();
 };
 
 struct Target {

@@ -44,7 +44,9 @@ class Logbook {
     report_.useful_slots += counts.expanded_arcs;
     report_.scheduled_slots += greatest<float>(counts.expanded_arcs, threads * counts.steps);
     // The rounds that a value search fuses are work it chose to repeat, so they cost no budget.
-    rounds_ += V::bits ? counts.steps : 1;
+    // Rules may never converge, so theirs do wherever one block keeps them in step.
+    const bool in_step = V::rules && (!V::whole_grid || topology == Topology::warp_sparse);
+    rounds_ += V::bits || in_step ? counts.steps : 1;
     if (trace_.closed != 0) return;
     if (trace_.length == 0 || trace_.topologies[trace_.length - 1] != topology) {
       trace_.closed = trace_.length == Trace::capacity;

@@ -74,7 +74,9 @@ struct Workspace {
   u64 pending_bitmaps;
   u64 seen_bitmaps;
   u64 fresh_rows;
+  u64 faults;
   u64 values;
+  u64 cells;
   u64 low_levels;
   u64 queues;
   u64 chunks;
@@ -88,6 +90,17 @@ struct InputIndex {
   u32 limits;
   u32 targets;
   u32 filter;
+};
+
+struct RuleParameters {
+  /// Word offsets into the launch's input.
+  u32 seed_words;
+  u32 query_words;
+  const i64* table;
+  /// For rows of cells: the words of each query and column.
+  i64* answers;
+  /// Where the launch's output has a byte for each query, which says whether it met a fault.
+  u64 faults_offset;
 };
 
 /// A display watchdog kills long kernels. There a launch pauses between two rounds once it has run
@@ -144,6 +157,7 @@ struct Parameters {
   Workspace workspace;
   const volatile u32* cancelled;
   Slicing slicing;
+  RuleParameters rules;
 };
 
 enum class Outcome : u32 { converged, out_of_rounds, cancelled, paused };
@@ -177,6 +191,9 @@ struct DrainParameters {
   u32 column_count;
   u32 with_values;
   u32* block_counts;
+  /// Rules with cells: the words that a row has in place of its answer cell.
+  const i64* words;
+  u32 cell_words;
 };
 
 enum class DenseForm : u32 { flags, integers, reals, integers_as_reals };
@@ -190,6 +207,8 @@ struct DenseParameters {
   u32 query_count;
   u32 with_sources;
   DenseForm form;
+  /// The values are joined by their maximum, so what is not reached is the least, not the greatest.
+  bool maximum;
 };
 
 }  // namespace kleene::device

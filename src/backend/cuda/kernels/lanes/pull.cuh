@@ -78,11 +78,11 @@ class Pull {
     for (; !range.empty(); range.advance()) {
       if (V::bits && offer.wanted(wanted).is_nothing()) break;
       FourArcs<V> four = arcs_.front(range);
-      if constexpr (!V::bits) drop_heavy_arcs(four, wanted.highest_lane());
+      if constexpr (!V::bits) drop_heavy_arcs(four, wanted);
       Pack<Part<V>, 4> rows = rows_behind(slot, four);
       Part<V> joined = offer;
       for (u32 k = 0; k < 4; ++k) {
-        rows.at[k] = rows.at[k].extend(four.weights.at[k]);
+        rows.at[k] = search_.extend(rows.at[k], four.weights.at[k], four.codes.at[k]);
         if (V::restricted && filter.index.label_rows != 0) {
           rows.at[k] = search_.without(rows.at[k], filter.label_row(four.codes.at[k]));
         }
@@ -106,10 +106,19 @@ class Pull {
   }
 
   /// An arc is no use if even the lowest value that changed would arrive too high for every lane.
-  void drop_heavy_arcs(FourArcs<V>& four, typename V::Value highest) const {
+  void drop_heavy_arcs(FourArcs<V>& four, const Part<V>& wanted) const {
+    const auto floor = search_.round().floor;
     for (u32 k = 0; k < 4; ++k) {
-      if (V::Program::extend(search_.round().floor, four.weights.at[k]) >= highest)
-        four.nodes.at[k] = no_node;
+      bool heavy = false;
+      if constexpr (!V::rules) {
+        heavy = V::Program::extend(floor, four.weights.at[k]) >= wanted.highest_lane();
+      } else if (!V::Program::may_fault && four.nodes.at[k] != no_node) {
+        // Where a fault is possible, it must be met even on an arc that is no use.
+        heavy = search_.extend({quad_of(floor)}, four.weights.at[k], four.codes.at[k])
+                    .gain(wanted)
+                    .is_nothing();
+      }
+      if (heavy) four.nodes.at[k] = no_node;
     }
   }
 

@@ -51,8 +51,8 @@ void push_chunks(const Search<V>& search) {
         }
         for (u32 rest = filtered; rest != 0; rest &= rest - 1) {
           const u32 k = __ffs(rest) - 1;
-          push_filtered(search, slot, row.extend(four.weights.pick(k)), four.nodes.pick(k),
-                        four.codes.pick(k), counts);
+          push_filtered(search, slot, search.extend(row, four.weights.pick(k), four.codes.pick(k)),
+                        four.nodes.pick(k), four.codes.pick(k), counts);
         }
         for (u32 k = 0; k < 4; ++k) {
           if (filtered >> k & 1) four.nodes.at[k] = no_node;
@@ -64,7 +64,8 @@ void push_chunks(const Search<V>& search) {
       }
       for (u32 k = 0; k < 4; ++k) {
         if (four.nodes.at[k] == no_node) continue;
-        Part<V> gain = row.extend(four.weights.at[k]).gain(held[k].wanted(gate));
+        Part<V> gain =
+            search.extend(row, four.weights.at[k], four.codes.at[k]).gain(held[k].wanted(gate));
         if (V::restricted) gain = search.without(gain, filter.label_row(four.codes.at[k]));
         share_gain(search, four.nodes.at[k], gain, counts);
       }

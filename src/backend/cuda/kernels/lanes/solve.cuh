@@ -53,12 +53,13 @@ void seed(const Search<V>& search) {
           set_bit(search.template memory<u32>(p.workspace.fresh_rows) + u64{slot} * (p.width / 32),
                   lane);
         } else {
-          search.template memory<Value>(p.workspace.values)[u64{slot} * p.width + lane] = 0;
+          const Value value = seed_value<V>(search, index);
+          search.template memory<Value>(p.workspace.values)[u64{slot} * p.width + lane] = value;
+          raise_rank(&search.shared.counts.floor, rank_of(value));
         }
       }
     }
   }
-  if (!V::bits && V::Team::thread() == 0) search.shared.counts.floor = rank_of(Value{0});
 }
 
 /// One thread of each block, after a commit.
@@ -155,7 +156,7 @@ void begin_traversal(const Search<V>& search, u32 first_query) {
     totals.hops[lane] = totals.fresh[lane] = totals.reached[lane] = totals.deepest[lane] = 0;
     if (lane < mask_words) totals.live[lane] = 0;
   }
-  Harvest<V>::prepare(p, p.width);
+  Harvest<V>::prepare(search, first_query, p.width);
   V::Team::meet(
       search.barrier(),
       [&] {

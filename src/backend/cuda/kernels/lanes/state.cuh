@@ -88,6 +88,21 @@ struct Search : Launch<V> {
             &p.commons->rounds[round().number % 3].chunks, p.chunk_capacity};
   }
 
+  /// What a row offers along an arc. Rules run for each lane, with the words of its query.
+  Part<V> extend(Part<V> part, typename V::Weight weight, u32 code) const {
+    if constexpr (V::rules) {
+      for (u32 k = 0; k < Part<V>::lanes; ++k) {
+        if (part.at[k] == V::Program::unreached) continue;
+        const u32 query = round().first_query + part_index() * Part<V>::lanes + k;
+        part.at[k] =
+            device::extend<V>(*this, least(query, p.query_count - 1), part.at[k], weight, code);
+      }
+      return part;
+    } else {
+      return part.extend(weight);
+    }
+  }
+
   /// Drops the lanes that a filter row bars.
   Part<V> without(const Part<V>& part, u32 row) const {
     if (row == 0) return part;

@@ -29,11 +29,7 @@ class Offering {
       for (u64 states = search_.start_states(); states != 0;) {
         const u32 state = pop_lowest(states);
         const u32 slot = node == no_node ? no_node : search_.slot_of(state, node);
-        if (slot != no_node) {
-          cells_.attempt(slot, 0);
-          cells_.record(slot, 0);
-        }
-        next_.template add<1>({slot}, {0});
+        next_.template add<1>({slot}, {slot == no_node ? 0 : plant(slot, first + lane_id())});
       }
     }
     publish();
@@ -64,11 +60,15 @@ class Offering {
 
  protected:
   template <bool chunk>
-  void offer_along(u32 slot, Value value, const FourArcs<V>& arcs) {
+  void offer_along(u32 slot, Value value, const FourArcs<V>& arcs) requires(!V::cells) {
     Offers offers;
     Slots heads = arcs.nodes;
     for (u32 k = 0; k < 4; ++k) {
-      offers.at[k] = V::Program::extend(value, arcs.weights.at[k]);
+      // Rules may read a table or have a fault, so they run on real arcs only.
+      offers.at[k] = V::rules && heads.at[k] == no_node
+                         ? V::Program::unreached
+                         : extend<V>(search_, search_.round().query, value, arcs.weights.at[k],
+                                     arcs.codes.at[k]);
       if (!cells_.within_limit(offers.at[k])) heads.at[k] = no_node;
     }
     if constexpr (!V::restricted) {
@@ -94,6 +94,39 @@ class Offering {
     }
   }
 
+  /// One arc at a time, since a cell may take many registers.
+  template <bool chunk>
+  void offer_along(u32 slot, Value, const FourArcs<V>& arcs) requires V::cells {
+    const StateCells<V> cells(search_);
+    u32 places = 0;
+    for (u32 k = 0; k < 4; ++k) places |= u32{arcs.nodes.at[k] != no_node} << k;
+    if (V::restricted && places != 0) {
+      places = search_.admitted(places, quad_of(search_.node_of(slot)), arcs.nodes, arcs.codes);
+    }
+    i64 source[V::Program::states];
+    if (places != 0) cells.load(slot, source);
+#pragma unroll 1
+    for (; warp_any(places != 0); places &= places - 1) {
+      const u32 k = __ffs(places) - 1;
+      const u32 code = arcs.codes.pick(k);
+      Transfer<V> offer;
+      u64 states = 0;
+      if (places != 0) {
+        offer = {search_, search_.round().query, source, arcs.weights.pick(k), code};
+        states = V::restricted ? search_.filter().states_after(search_.state_of(slot), code) : 1;
+        if (!offer.fired()) states = 0;
+      }
+      while (warp_any(states != 0)) {
+        const u32 head =
+            states == 0 ? no_node : search_.slot_of(pop_lowest(states), arcs.nodes.pick(k));
+        const Value key = head == no_node ? V::Program::unreached : cells.join(head, offer.words);
+        const bool changed = key != V::Program::unreached;
+        if (!chunk && changed && next_.in_wave()) next_.wave_counts().progressed = 1;
+        next_.template add<1>({changed ? head : no_node}, {key});
+      }
+    }
+  }
+
   void publish() const {
     cells_.publish();
     next_.publish();
@@ -105,6 +138,18 @@ class Offering {
   NextFrontier<V> next_;
 
  private:
+  /// Gives a slot what a seed starts with, and returns its value.
+  Value plant(u32 slot, u32 seed) {
+    if constexpr (V::cells) {
+      return StateCells<V>(search_).join(slot, seed_words<V>(search_, seed));
+    } else {
+      const Value value = seed_value<V>(search_, seed);
+      cells_.attempt(slot, value);
+      cells_.record(slot, value);
+      return value;
+    }
+  }
+
   /// `admitted` narrows a set of the four places to those that the filter lets through.
   template <bool chunk, class Admitted>
   void offer_to(Slots slots, const Offers& offers, Admitted admitted) {

@@ -16,6 +16,7 @@ void clear(const Launch<V>& launch) {
     V::Team::fill(launch.template memory<typename V::Value>(p.workspace.values), p.slot_count,
                   V::Program::unreached);
   }
+  if constexpr (V::cells) StateCells<V>(launch).clear();
 }
 
 /// Each thread watches its share of the targets, and never looks at a settled one again.
@@ -45,7 +46,8 @@ void converge(const Search<V>& search) {
     if (round.phase == Phase::marks) {
       if constexpr (V::bits && V::whole_grid) Offering<V>(search).claim_marked();
     } else if (topology_bit(round.topology) & pull_topologies) {
-      chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
+      if constexpr (!V::cells)
+        chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
     } else if (chunks || round.in_groups) {
       Push<V>(search).expand_in_groups();
     } else {
@@ -95,7 +97,7 @@ void solve(const Launch<V>& launch) {
     if (!shared.logbook.failed()) {
       if (shared.round.phase != Phase::paused) {
         if (!cleared) clear(launch);
-        Harvest<V>::prepare(p, 1);
+        Harvest<V>::prepare(launch, query, 1);
         V::Team::meet(
             search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});
         Offering<V>(search).seed();

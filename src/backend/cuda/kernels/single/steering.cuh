@@ -166,7 +166,7 @@ class Steering {
     if constexpr (V::Program::real) {
       round_.window = key_of_real(real_of_key(round_.floor) + width);
     } else {
-      const Value room = V::Program::ceiling - round_.floor;
+      const Value room = V::Program::ceiling - greatest<Value>(round_.floor, 0);
       round_.window = round_.floor + (width < room ? static_cast<Value>(width) : room);
     }
   }
