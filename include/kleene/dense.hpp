@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "kleene/control.hpp"
 #include "kleene/graph.hpp"
 #include "kleene/query.hpp"
 #include "kleene/result.hpp"
@@ -43,5 +44,12 @@ class DenseSink : public RowsSink {
 /// A sink for the rows of `request`. Throws a `MemoryError` at once if the matrix cannot fit.
 std::unique_ptr<DenseSink> make_dense_sink(const Graph& graph, const Request& request,
                                            const DenseOptions& options = {});
+
+/// From the float64 cells of hops or distances that no restriction but a limit has touched: for
+/// each cell, the node before it on a best path with the fewest edges. Sources and nodes that are
+/// not reached get `none`, which is negative. Integer distances must lie within 2^53.
+void find_predecessors(const Graph& graph, const Request& request, std::span<const double> values,
+                       std::span<std::int32_t> predecessors, std::int32_t none,
+                       Control* control = nullptr);
 
 }  // namespace kleene

@@ -42,7 +42,7 @@ nb::object Buffer::release(nb::dlpack::dtype type) {
   capacity_ = 0;
   void* const items = bytes_.release();
   const nb::capsule owner(items, [](void* bytes) noexcept { std::free(bytes); });
-  return nb::ndarray<nb::numpy>(items, {count}, owner, {}, type).cast();
+  return numpy_of(items, std::array{count}, type, owner);
 }
 
 }  // namespace kleene::python

@@ -32,23 +32,41 @@ Graph read(nb::handle path, nb::handle format, nb::handle columns, std::optional
   return without_gil([&] { return read_graph(file, options); });
 }
 
-/// `table` is an `EdgeTable` of _sources.py.
+/// The places of the fields of an `EdgeTable` of _sources.py.
+enum class Field : std::uint8_t {
+  sources,
+  targets,
+  nodes,
+  by_place,
+  numeric_order,
+  undirected,
+  weights,
+  weight_name,
+  weight_fault,
+  labels,
+  attributes,
+};
+
 Graph from_table(const nb::tuple& table) {
-  TableColumns columns{.sources = column_of(table.attr("sources")),
-                       .targets = column_of(table.attr("targets")),
-                       .by_place = nb::cast<bool>(table.attr("by_place")),
-                       .numeric_order = nb::cast<bool>(table.attr("numeric_order")),
-                       .undirected = nb::cast<bool>(table.attr("undirected")),
-                       .weights = column_if_any(table.attr("weights")),
-                       .weight_name = text_of(table.attr("weight_name"), "a column"),
-                       .weight_fault = text_of(table.attr("weight_fault"), "a fault"),
-                       .labels = column_if_any(table.attr("labels"))};
-  if (const nb::object nodes = table.attr("nodes"); nb::isinstance<nb::int_>(nodes)) {
-    columns.nodes = nb::cast<std::uint64_t>(nodes);
-  } else if (!nodes.is_none()) {
-    columns.nodes = column_of(nodes);
+  using enum Field;
+  const auto field = [&](Field place) {
+    return nb::handle(table[static_cast<std::size_t>(place)]);
+  };
+  TableColumns columns{.sources = column_of(field(sources)),
+                       .targets = column_of(field(targets)),
+                       .by_place = nb::cast<bool>(field(by_place)),
+                       .numeric_order = nb::cast<bool>(field(numeric_order)),
+                       .undirected = nb::cast<bool>(field(undirected)),
+                       .weights = column_if_any(field(weights)),
+                       .weight_name = text_of(field(weight_name), "a column"),
+                       .weight_fault = text_of(field(weight_fault), "a fault"),
+                       .labels = column_if_any(field(labels))};
+  if (nb::isinstance<nb::int_>(field(nodes))) {
+    columns.nodes = nb::cast<std::uint64_t>(field(nodes));
+  } else if (!field(nodes).is_none()) {
+    columns.nodes = column_of(field(nodes));
   }
-  for (const nb::handle named : table.attr("attributes")) {
+  for (const nb::handle named : field(attributes)) {
     columns.attributes.emplace_back(text_of(named[0], "a column"), column_of(named[1]));
   }
   return without_gil([&] { return graph_from_table(columns); });

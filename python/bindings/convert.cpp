@@ -1,5 +1,7 @@
 #include "convert.hpp"
 
+#include <unistd.h>
+
 #include "kleene/error.hpp"
 
 namespace kleene::python {
@@ -12,16 +14,29 @@ nb::object checked(PyObject* result) {
 
 }  // namespace
 
+GilReleased::~GilReleased() {
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // Python is ending the thread with `pthread_exit`, which may not unwind a destructor.
+    for (;;) pause();
+  }
+}
+
 ColumnView column_of(nb::handle column) {
   if (nb::isinstance<nb::tuple>(column)) {
     const auto bytes = span_of<std::uint8_t>(column[1]);
     return TextColumn{span_of<std::int64_t>(column[0]),
                       reinterpret_cast<const char*>(bytes.data())};
   }
-  const nb::dlpack::dtype type = nb::cast<nb::ndarray<nb::ro>>(column).dtype();
-  if (type == nb::dtype<std::int32_t>()) return span_of<std::int32_t>(column);
-  if (type == nb::dtype<std::int64_t>()) return span_of<std::int64_t>(column);
-  return span_of<double>(column);
+  const auto array = nb::cast<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>(column, false);
+  const auto as = [&]<class T>(T) {
+    return std::span(static_cast<const T*>(array.data()), array.size());
+  };
+  if (array.dtype() == nb::dtype<std::int32_t>()) return as(std::int32_t{});
+  if (array.dtype() == nb::dtype<std::int64_t>()) return as(std::int64_t{});
+  if (array.dtype() == nb::dtype<double>()) return as(double{});
+  throw nb::type_error("a column must hold int32, int64 or float64");
 }
 
 bool append_text(nb::handle item, std::string& text) {
@@ -63,6 +78,16 @@ nb::capsule keep(std::shared_ptr<void> owner) {
   using Owner = std::shared_ptr<void>;
   return {new Owner(std::move(owner)),
           [](void* held) noexcept { delete static_cast<Owner*>(held); }};
+}
+
+nb::object numpy_of(void* items, std::span<const std::size_t> shape, nb::dlpack::dtype type,
+                    nb::handle owner, const std::int64_t* strides) {
+  nb::object array =
+      nb::ndarray<nb::numpy>(items, shape.size(), shape.data(), owner, strides, type).cast();
+  if (type != nb::dtype<std::int64_t>()) return array;
+  // nanobind gives `longlong`, which NumPy holds apart from its own `int64`.
+  static const nb::handle int64 = nb::module_::import_("numpy").attr("dtype")("int64").release();
+  return array.attr("view")(int64);
 }
 
 std::size_t place_among(nb::handle name, std::span<const std::string_view> names,

@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -52,6 +53,10 @@ nb::object str_of(std::string_view text);
 /// An object that holds `owner` until Python drops it.
 nb::capsule keep(std::shared_ptr<void> owner);
 
+/// A NumPy array over memory that `owner` keeps alive.
+nb::object numpy_of(void* items, std::span<const std::size_t> shape, nb::dlpack::dtype type,
+                    nb::handle owner, const std::int64_t* strides = nullptr);
+
 /// A NumPy array that takes the items over.
 template <class Items>
 nb::object array_of(Items items) {
@@ -60,7 +65,7 @@ nb::object array_of(Items items) {
   // An empty array still needs an address.
   static Item none{};
   Item* const first = held->empty() ? &none : held->data();
-  return nb::ndarray<nb::numpy, Item>(first, {held->size()}, keep(held)).cast();
+  return numpy_of(first, std::array{held->size()}, nb::dtype<Item>(), keep(held));
 }
 
 /// The place of `name` among `names`. Throws an `InputError` that lists them.
@@ -73,9 +78,22 @@ Enum choose(nb::handle name, std::initializer_list<std::string_view> names, std:
   return static_cast<Enum>(place_among(name, names, what));
 }
 
+/// As nanobind's `gil_scoped_release`, which aborts the process if a daemon thread comes back
+/// while the interpreter exits.
+class GilReleased {
+ public:
+  GilReleased() = default;
+  GilReleased(const GilReleased&) = delete;
+  GilReleased& operator=(const GilReleased&) = delete;
+  ~GilReleased();
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
 template <class Work>
 auto without_gil(Work work) {
-  const nb::gil_scoped_release released;
+  const GilReleased released;
   return work();
 }
 

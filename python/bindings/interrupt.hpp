@@ -34,7 +34,7 @@ void interruptibly(Control& control, Work work) {
     check_signals();
     const InterruptScope scope(control);
     try {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       const Running running;
       return work();
     } catch (const Interrupted&) {

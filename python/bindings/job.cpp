@@ -21,7 +21,6 @@ enum Field : std::uint8_t {
   restrictions,
   direction,
   paths,
-  path_tail,
   forced,
   params,
   max_rounds,
@@ -118,7 +117,6 @@ Job::Job(Graph graph, nb::handle batch, nb::handle program) : graph_(std::move(g
   request_.direction =
       choose<Direction>(field(direction), {"forward", "reverse", "undirected"}, "direction");
   request_.paths = nb::cast<bool>(field(paths));
-  request_.path_tail = nb::cast<std::size_t>(field(path_tail));
   request_.overrides = overrides_of(field(forced));
   request_.params = params_of(field(params));
   request_.max_rounds = nb::cast<std::uint64_t>(field(max_rounds));

@@ -67,9 +67,7 @@ nb::object download(const nb::ndarray<nb::ro>& array) {
     copy_from_gpu(array.device_id(), static_cast<const std::byte*>(array.data()) + lowest * item,
                   {host.get(), array.size() == 0 ? 0 : size});
   });
-  return nb::ndarray<nb::numpy>(host.get() - lowest * item, shape.size(), shape.data(), keep(host),
-                                array.stride_ptr(), array.dtype())
-      .cast();
+  return numpy_of(host.get() - lowest * item, shape, array.dtype(), keep(host), array.stride_ptr());
 }
 
 }  // namespace
@@ -85,7 +83,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("devices", list_devices);
   module.def("add_nvrtc_folder", add_nvrtc_folder);
   module.def("parse_memory_size", [](const std::string& text) { return parse_memory_size(text); });
-  module.def("gpu_stream", gpu_stream, nb::call_guard<nb::gil_scoped_release>());
+  module.def("gpu_stream", gpu_stream, nb::call_guard<GilReleased>());
   module.def("download", download);
   bind_graph(module);
   bind_building(module);

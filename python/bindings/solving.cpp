@@ -22,12 +22,13 @@ nb::tuple collect(Engine& engine, const Job& job, Control& control) {
 
 /// A NumPy array, or on a GPU an object that exports DLPack.
 nb::object matrix_of(const DenseMatrix& matrix, std::optional<int> gpu) {
-  const nb::ndarray<> cells(matrix.cells.get(), {matrix.lines, matrix.columns}, keep(matrix.cells),
-                            {}, dtype_of(matrix.values),
-                            gpu ? nb::device::cuda::value : nb::device::cpu::value,
-                            gpu.value_or(0));
-  return gpu ? nb::cast(nb::ndarray<nb::array_api>(cells))
-             : nb::cast(nb::ndarray<nb::numpy>(cells));
+  const std::array shape{matrix.lines, matrix.columns};
+  const nb::dlpack::dtype type = dtype_of(matrix.values);
+  if (!gpu) return numpy_of(matrix.cells.get(), shape, type, keep(matrix.cells));
+  return nb::ndarray<nb::array_api>(matrix.cells.get(), shape.size(), shape.data(),
+                                    keep(matrix.cells), nullptr, type, nb::device::cuda::value,
+                                    *gpu)
+      .cast();
 }
 
 nb::tuple fill_matrix(Engine& engine, const Job& job, Control& control, bool as_reals,
@@ -47,6 +48,15 @@ nb::object empty_matrix(const Job& job, bool as_reals) {
     return make_dense_sink(job.graph(), job.request(), {as_reals})->finish();
   };
   return matrix_of(without_gil(make), std::nullopt);
+}
+
+void fill_predecessors(const Job& job, const nb::ndarray<const double, nb::c_contig>& values,
+                       const nb::ndarray<std::int32_t, nb::c_contig>& cells, std::int32_t none) {
+  Control control;
+  interruptibly(control, [&] {
+    find_predecessors(job.graph(), job.request(), {values.data(), values.size()},
+                      {cells.data(), cells.size()}, none, &control);
+  });
 }
 
 WriteOptions destination(nb::handle path, nb::handle format) {
@@ -98,7 +108,8 @@ void bind_solving(nb::module_& module) {
       .def("explain", [](const Report& report) { return str_of(printable(report.explain())); });
   nb::class_<Job>(module, "Job")
       .def(nb::init<Graph, nb::handle, nb::handle>(), "graph"_a, "batch"_a, "program"_a.none())
-      .def("empty_matrix", empty_matrix);
+      .def("empty_matrix", empty_matrix)
+      .def("fill_predecessors", fill_predecessors);
   nb::class_<Engine>(module, "Engine")
       .def("__init__",
            [](Engine* engine, std::string device, unsigned threads, std::uint64_t memory,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ Column: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.uint8]]
 
 _DLPACK_CUDA = (2, 13)
 _INT64 = np.iinfo(np.int64)
+_INTEGERS = frozenset(map(np.dtype, ("int32", "int64")))
+_NUMBERS = _INTEGERS | {np.dtype("float64")}
 
 
 def as_array(values: Any) -> NDArray[Any]:
@@ -43,6 +45,8 @@ def objects(items: list[Any]) -> NDArray[np.object_]:
 
 def name_column(values: Any, what: str) -> Column:
     """Ids or labels: integers or texts, with none missing."""
+    if _is_ready(values, _INTEGERS):
+        return values
     column, missing = _read(values, what)
     if missing is not None and missing.any():
         raise InputError(f"{what}: item {missing.argmax()} is missing")
@@ -62,6 +66,8 @@ def name_column(values: Any, what: str) -> Column:
 
 def value_column(values: Any, what: str, *, weights: bool = False) -> Column:
     """Numbers or texts. A missing one is stored as an empty cell of a file is."""
+    if _is_ready(values, _NUMBERS):
+        return values
     column, missing = _read(values, what)
     if isinstance(column, tuple):
         return column
@@ -73,6 +79,13 @@ def value_column(values: Any, what: str, *, weights: bool = False) -> Column:
     if weights or column.dtype.kind == "f":
         return np.where(missing, np.nan, column.astype(np.float64))
     return np.where(missing, _INT64.min, column.astype(np.int64))
+
+
+def _is_ready(values: Any, dtypes: frozenset[np.dtype[Any]]) -> TypeGuard[NDArray[Any]]:
+    if type(values) is not np.ndarray or values.ndim != 1 or values.dtype not in dtypes:
+        return False
+    flags = values.flags
+    return flags.c_contiguous and flags.aligned
 
 
 def _read(values: Any, what: str) -> tuple[Column, NDArray[np.bool_] | None]:

@@ -54,7 +54,6 @@ class Batch(NamedTuple):
     restrictions: Restrictions | None = None
     direction: str = "forward"
     paths: bool = False
-    path_tail: int = 0
     #: The shape, the topology and the passes.
     forced: tuple[str | None, str | None, dict[str, bool]] | None = None
     params: dict[str, float] | None = None

@@ -54,6 +54,9 @@ class Grammar:
 class Job:
     def __init__(self, graph: Graph, batch: Batch, program: Rules | Grammar | None) -> None: ...
     def empty_matrix(self, as_reals: bool, /) -> NDArray[Any]: ...
+    def fill_predecessors(
+        self, values: NDArray[np.float64], cells: NDArray[np.int32], none: int, /
+    ) -> None: ...
 
 class Control:
     @property

@@ -347,7 +347,6 @@ class Queries(ABC):
             _batch.restrictions(self._ids, to, labels, avoid, cut, limit, pattern),
             "reverse" if reverse else "undirected" if undirected else "forward",
             bool(paths) or delivery.form == "dot",
-            0,
             (shape, topology, dict(passes or {})) if shape or topology or passes else None,
             *batch[-3:],
         )

@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[
 
 def _lists(items: NDArray[Any], sizes: NDArray[np.int64], convert: Callable[[Any], Any]) -> Maker:
     def make(count: int) -> NDArray[np.object_]:
-        ends = [0, *sizes[:count].cumsum().tolist()]
+        ends = list(accumulate(sizes[:count].tolist(), initial=0))
         flat = convert(items[: ends[-1]]).tolist()
         return np.fromiter(map(flat.__getitem__, map(slice, ends, ends[1:])), object, count)
 

@@ -16,7 +16,7 @@ from ._ids import Ids
 
 
 class EdgeTable(NamedTuple):
-    """The library's `TableColumns`."""
+    """The library's `TableColumns`. The bindings read these fields by their places."""
 
     sources: Column
     targets: Column

@@ -28,8 +28,6 @@ __all__ = ["NegativeCycleError", "connected_components", "dijkstra", "shortest_p
 _NO_PREDECESSOR = -9999
 _SETTINGS = Settings(cache=False)
 _DENSE = Delivery("dense", as_reals=True)
-#: Predecessors are found for about this many pairs at a time.
-_MOST_PAIRS = 1 << 22
 
 
 class NegativeCycleError(ConvergenceError, scipy.sparse.csgraph.NegativeCycleError):  # type: ignore[misc]
@@ -76,12 +74,13 @@ def dijkstra(
     )
     shape = (count,) if min_only else (*shape, count)
     try:
-        if not return_predecessors:
-            return graph._answer(batch, _DENSE).reshape(shape)
-        distances, predecessors = _trees(graph, batch)
+        distances = graph._answer(batch, _DENSE).reshape(shape)
     except ConvergenceError as error:
         raise NegativeCycleError(str(error)) from None
-    distances, predecessors = distances.reshape(shape), predecessors.reshape(shape)
+    if not return_predecessors:
+        return distances
+    predecessors = np.empty(shape, np.int32)
+    batch.job(graph._ids.graph).fill_predecessors(distances, predecessors, _NO_PREDECESSOR)
     if min_only:
         return distances, predecessors, _roots(distances, predecessors)
     return distances, predecessors
@@ -107,9 +106,12 @@ def _graph(matrix: Any, weighted: bool) -> Graph:
         matrix = scipy.sparse.csgraph.csgraph_from_masked(matrix)
     elif not scipy.sparse.issparse(matrix):
         matrix = scipy.sparse.csgraph.csgraph_from_dense(np.asarray(matrix, np.float64))
-    elif matrix.format == "coo":
-        # To SciPy, repeated entries are one entry, their sum.
+    elif matrix.format != "csr":
+        # As in SciPy, this adds up the repeated entries of COO.
         matrix = matrix.tocsr()
+    if weighted and matrix.dtype.kind in "iu" and abs(matrix.data).sum(dtype=float) > 2**52:
+        # Exact sums would not round as SciPy's do.
+        matrix = matrix.astype(np.float64)
     return Graph(_sources.from_scipy(matrix, weighted, borrow=True), _SETTINGS, perf_counter())
 
 
@@ -122,23 +124,6 @@ def _sources_of(indices: Any, count: int) -> tuple[NDArray[np.uint32], tuple[int
     if given.size and not -count <= given.min() <= given.max() < count:
         raise InputError(f"indices out of range 0...{count - 1}")
     return (given.ravel() % max(count, 1)).astype(np.uint32), given.shape
-
-
-def _trees(graph: Graph, batch: Batch) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """A predecessor is where the last edge of a witness starts."""
-    distances = batch.job(graph._ids.graph).empty_matrix(True)
-    predecessors = np.full(distances.shape, _NO_PREDECESSOR, np.int32)
-    step = _MOST_PAIRS // max(graph.node_count, 1) + 1
-    for first in range(0, batch.query_count, step):
-        part = batch.shard(first, first + step)._replace(paths=True, path_tail=1)
-        found = graph._collect(part, Delivery())
-        cells = ((found["queries"] + first) * graph.node_count).repeat(found["counts"])
-        cells += found["nodes"]
-        distances.reshape(-1)[cells] = found["values"]
-        has_edge = found["path_sizes"] == 1
-        starts = (found["path_sizes"] + 1).cumsum()[has_edge] - 2
-        predecessors.reshape(-1)[cells[has_edge]] = found["path_nodes"][starts]
-    return distances, predecessors
 
 
 def _roots(distances: NDArray[np.float64], predecessors: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -10,6 +10,7 @@
 #include "engine/invocation.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/layout_cache.hpp"
+#include "plan/figures.hpp"
 
 namespace kleene {
 namespace {
@@ -33,7 +34,7 @@ Device& choose_device(Invocation& call, const GraphData& graph) {
   const u64 bytes =
       graph_bytes(graph.node_count, sizeof(EdgeIndex), graph.edge_count(), sizeof(NodeId));
   const DeviceCosts costs{cpu_ns * items / thread_count(call.engine().options.threads),
-                          gpu_ns * items, bytes};
+                          cuda_figures.launch_ns + gpu_ns * items, bytes};
   return call.use(call.engine().devices.choose(costs, call.report()));
 }
 

@@ -93,8 +93,8 @@ DeviceChoice DeviceSet::choose(const DeviceCosts& costs, Report& report) {
   if (!repays(static_cast<double>(costs.upload_bytes) * cuda_figures.upload_ns)) return choice;
   if (!gpu_started_) {
     // In this order, so that a short job never looks at the disk.
-    const double context_ns = runtime::context_active(0) ? 0 : start_figures.context_ns;
-    if (!repays(context_ns + start_figures.warm_compile_ns)) return choice;
+    if (!repays(start_figures.warm_compile_ns)) return choice;
+    if (!repays(runtime::context_active(0) ? 0 : start_figures.context_ns)) return choice;
     if (!repays(compile_ns() - start_figures.warm_compile_ns)) return choice;
   }
   const Stopwatch starting;

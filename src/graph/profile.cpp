@@ -11,6 +11,8 @@
 namespace kleene {
 namespace {
 
+constexpr u64 probe_arcs = 1U << 13;
+
 struct Probe {
   double depth;
   double reached;
@@ -18,7 +20,7 @@ struct Probe {
 
 /// Searches from `source` for a bounded number of arcs, and extrapolates if that was not enough.
 Probe probe(const Adjacency& edges, NodeId source, double live_count, std::vector<bool>& seen) {
-  u64 arcs_left = 1U << 13;
+  u64 arcs_left = probe_arcs;
   std::vector<NodeId> queue{source};
   std::vector<double> within{1};
   seen[source] = true;
@@ -53,8 +55,11 @@ void estimate_searches(const Adjacency& edges, NodeId live_count, GraphProfile& 
   constexpr u64 probes = 8;
   std::vector<bool> seen(profile.node_count);
   double reached = 0;
-  for (u64 at = 0; at < probes; ++at) {
-    const u64 arc = (2 * at + 1) * profile.edge_count / (2 * probes);
+  // Where one search can cover the graph, it is enough that those so far covered most of it.
+  const double enough = profile.edge_count <= probe_arcs ? profile.node_count / 2.0 : HUGE_VAL;
+  u64 made = 0;
+  while (made < probes && reached <= enough * static_cast<double>(std::max<u64>(made, 1))) {
+    const u64 arc = (2 * made++ + 1) * profile.edge_count / (2 * probes);
     const auto tail = std::ranges::upper_bound(edges.offsets, arc) - edges.offsets.begin() - 1;
     const Probe found = probe(edges, static_cast<NodeId>(tail), live_count, seen);
     // The searches that reach most take most of a batch's time.
@@ -62,7 +67,7 @@ void estimate_searches(const Adjacency& edges, NodeId live_count, GraphProfile& 
     reached += found.reached;
   }
   profile.depth /= reached;
-  profile.reach_share = reached / probes / profile.node_count;
+  profile.reach_share = reached / static_cast<double>(made) / profile.node_count;
 }
 
 GraphProfile measure(const GraphData& graph) {

@@ -98,10 +98,11 @@ assert not {{"scipy", "pandas", "pyarrow", "tqdm", "distributed"}} & sys.modules
 ring = kleene.Graph.from_edges(range(1000), numpy.roll(range(1000), 1)).to({device!r}, cache=False)
 chunks = ring.hops(output="chunks", chunk_rows=10)
 next(chunks)
-def ask():
+def ask(graph, sources):
     while True:
-        ring.hops(range(4), output="count", limit=10)
-threading.Thread(target=ask, daemon=True).start()
+        graph.hops(sources, output="count")
+threading.Thread(target=ask, args=(ring, 0), daemon=True).start()
+threading.Thread(target=ask, args=(ring.to(threads=2), [0] * 10**5), daemon=True).start()
 ring.hops(0)
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
