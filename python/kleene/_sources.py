@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import Column, name_column, objects, value_column
+from ._arrays import Column, as_array, name_column, objects, value_column
 from ._errors import InputError
 from ._ids import Ids
 
@@ -151,14 +151,14 @@ def from_scipy(matrix: Any, weighted: bool, borrow: bool = False) -> Ids:
         matrix.eliminate_zeros()
     matrix = matrix.tocsr()
 
-    offsets = np.ascontiguousarray(matrix.indptr)
-    targets = np.ascontiguousarray(matrix.indices[: offsets[-1]])
+    offsets = np.ascontiguousarray(as_array(matrix.indptr))
+    targets = np.ascontiguousarray(as_array(matrix.indices)[: offsets[-1]])
     if targets.itemsize == 8:
         # What is out of range must stay so.
         targets = targets.clip(
             -1, 2**31 - 1, out=np.empty(len(targets), np.int32), casting="unsafe"
         )
-    weights = _weights(matrix.data[: offsets[-1]] if weighted else None, "weights")
+    weights = _weights(matrix.data[: len(targets)], "weights") if weighted else None
     if isinstance(weights, np.ndarray) and weights.dtype == np.int32:
         weights = weights.astype(np.int64)
     targets = targets.view(np.uint32)
