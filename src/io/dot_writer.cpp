@@ -1,4 +1,5 @@
 // The union of all witnesses, for Graphviz: sources are boxes, and reported nodes are bold.
+// Walks run from left to right, and arrows point as their edges are stored.
 #include <fmt/core.h>
 
 #include <map>
@@ -21,8 +22,11 @@ class DotWriter final : public RowsOnlyWriter {
       nodes_[path.nodes.front()].source = true;
       nodes_[path.nodes.back()].reported = true;
       for (std::size_t step = 0; step < path.edges.size(); ++step) {
-        edges_.try_emplace({path.nodes[step], path.nodes[step + 1], path.edges[step]},
-                           path.labels.empty() ? 0 : path.labels[step]);
+        const auto [entry, added] =
+            edges_.try_emplace({path.nodes[step], path.nodes[step + 1], path.edges[step]});
+        if (!added) continue;
+        entry->second = {path.labels.empty() ? 0 : path.labels[step],
+                         walks_backwards(graph_, path, step)};
       }
     }
   }
@@ -36,11 +40,12 @@ class DotWriter final : public RowsOnlyWriter {
       if (role.reported) text += ", style=bold";
       text += "];\n";
     }
-    for (const auto& [edge, label] : edges_) {
+    for (const auto& [edge, arrow] : edges_) {
       text += fmt::format("  n{} -> n{}", std::get<0>(edge), std::get<1>(edge));
+      if (arrow.backwards) text += " [dir=back]";
       if (graph_.label_count() > 0) {
         text += " [label=";
-        append_field(OutputFormat::dot, graph_.label_name(label), text);
+        append_field(OutputFormat::dot, graph_.label_name(arrow.label), text);
         text += ']';
       }
       text += ";\n";
@@ -55,11 +60,16 @@ class DotWriter final : public RowsOnlyWriter {
     bool reported = false;
   };
 
+  struct Arrow {
+    LabelId label = 0;
+    bool backwards = false;
+  };
+
   Graph graph_;
   AtomicFile file_;
   std::map<NodeId, Role> nodes_;
   /// By tail and head as walked, and input row.
-  std::map<std::tuple<NodeId, NodeId, EdgeIndex>, LabelId> edges_;
+  std::map<std::tuple<NodeId, NodeId, EdgeIndex>, Arrow> edges_;
 };
 
 }  // namespace

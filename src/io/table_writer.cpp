@@ -93,13 +93,15 @@ class TableWriter final : public Writer {
  private:
   void add_path_as_text(const Witness& path) {
     std::string text;
-    for (std::size_t step = 0; step < path.nodes.size(); ++step) {
-      if (step > 0 && path.labels.empty()) {
-        text += " -> ";
-      } else if (step > 0) {
-        text += fmt::format(" -[{}]-> ", form_.graph.label_name(path.labels[step - 1]));
+    form_.graph.append_id(path.nodes.front(), text);
+    for (std::size_t step = 0; step < path.edges.size(); ++step) {
+      const bool backwards = walks_backwards(form_.graph, path, step);
+      text += backwards ? " <-" : " -";
+      if (!path.labels.empty()) {
+        text.append("[").append(form_.graph.label_name(path.labels[step])).append("]-");
       }
-      form_.graph.append_id(path.nodes[step], text);
+      text += backwards ? " " : "> ";
+      form_.graph.append_id(path.nodes[step + 1], text);
     }
     table_.add_text(text);
   }

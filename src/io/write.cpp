@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "graph/dense_lines.hpp"
+#include "graph/graph_data.hpp"
 #include "io/answer_form.hpp"
 #include "io/atomic_file.hpp"
 #include "io/table.hpp"
@@ -29,6 +33,14 @@ std::unique_ptr<Writer> writer_for(AnswerForm form, const WriteOptions& options)
 }
 
 }  // namespace
+
+bool walks_backwards(const Graph& graph, const Witness& path, std::size_t step) {
+  const GraphData& data = *graph.data();
+  const NodeId node = path.nodes[step];
+  const auto arcs = std::views::iota(data.edges.offsets[node], data.edges.offsets[node + 1]);
+  return !std::ranges::binary_search(arcs, path.edges[step], {},
+                                     [&](EdgeIndex arc) { return data.input_row(arc); });
+}
 
 std::unique_ptr<Writer> make_writer(const Graph& graph, const Request& request,
                                     const WriteOptions& options) {

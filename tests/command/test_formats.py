@@ -81,6 +81,14 @@ def test_witnesses(on_device):
     assert row["labels"] == ["runtime", "runtime"]
 
 
+def test_arrows_point_as_their_edges_are_stored(kleene):
+    ask = "reach deps.csv --from cli --to web --paths --pattern runtime/^runtime"
+    assert kleene.rows(ask)[1] == "cli web cli -[runtime]-> tls <-[runtime]- web"
+    assert kleene(f"{ask} --output-format dot").count("dir=back") == 1
+    kleene.write("g.txt", "a b\nc b\n")
+    assert kleene.rows("reach g.txt --from a --to c --undirected --paths")[1] == "a c a -> b <- c"
+
+
 def test_dot_draws_each_edge_once_and_keeps_ids_as_text(kleene):
     assert kleene("reach deps.csv --from cli --output-format dot").count("->") == 2
     write_star(kleene, ['"]; x -> y [a="', "\\N&lt;"])
