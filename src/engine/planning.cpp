@@ -44,6 +44,17 @@ ProgramKind program_kind(const rules::Kernel* kernel) {
   return kernel->keyed ? ProgramKind::keyed_rules : ProgramKind::cell_rules;
 }
 
+/// Judged from a few, evenly spread.
+bool have_same_seeds(const Queries& queries) {
+  constexpr std::size_t samples = 8;
+  if (queries.size() < samples) return false;
+  for (std::size_t sample = 1; sample < samples; ++sample) {
+    const std::size_t query = sample * (queries.size() - 1) / (samples - 1);
+    if (!std::ranges::equal(queries.seeds(0), queries.seeds(query))) return false;
+  }
+  return true;
+}
+
 double latest_pressure(std::span<const DispatchSample> samples, double overhead_ns) {
   thread_local std::vector<double> pressures;
   fusion_pressure(samples, {.overhead_ns = overhead_ns}, pressures);
@@ -314,7 +325,8 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
           .ordered = queries.ordered(),
           .max_weight = std::visit(as_double, graph.weight_range.max),
           .least_values = history.least_values,
-          .program = program_kind(queries.kernel())};
+          .program = program_kind(queries.kernel()),
+          .same_seeds = have_same_seeds(queries)};
 }
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,

@@ -31,6 +31,10 @@ struct DeviceFigures {
   u64 cached_lane_queries;
   /// A deep graph takes a block for each query from this many.
   BitsOrValues<u64> block_queries;
+  /// Bits take lanes there after all from this many queries, if these have the same seeds, or if
+  /// rounds need not stay in step and nodes have fewer arcs than this on average (control flow).
+  u64 deep_lane_queries;
+  double chain_degree;
   u32 blocks_per_processor;
   /// The bytes of a node's row of lanes: powers of two.
   u32 least_row_bytes;
@@ -71,6 +75,8 @@ inline constexpr DeviceFigures cpu_figures{
     .cached_arcs = 1 << 16,
     .cached_lane_queries = 8,
     .block_queries = {.bits = 2, .values = 2},
+    .deep_lane_queries = 64,
+    .chain_degree = 1.75,
     .blocks_per_processor = 1,
     .least_row_bytes = 16,
     .row_bytes = {.bits = 64, .values = 64},
@@ -103,6 +109,8 @@ inline constexpr DeviceFigures cuda_figures{
     .cached_arcs = 1 << 21,
     .cached_lane_queries = 4,
     .block_queries = {.bits = 5, .values = 14},
+    .deep_lane_queries = 64,
+    .chain_degree = 0,
     .blocks_per_processor = 4,
     .least_row_bytes = 16,
     .row_bytes = {.bits = 128, .values = 128},

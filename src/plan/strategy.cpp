@@ -50,6 +50,17 @@ class Chooser {
     if (search_.arc_count < figures_.one_team_arcs) {
       return {.shape = Shape::block, .reason = "the graph is too small to share a query out"};
     }
+    const bool has_lanes = !topology_ || (figures_.lane_topologies & topology_bit(*topology_)) != 0;
+    if (deep_ && bits_ && has_lanes && queries >= figures_.deep_lane_queries) {
+      if (search_.same_seeds) {
+        return {.shape = Shape::lanes,
+                .reason = "the queries have the same seeds, and move together"};
+      }
+      const double degree = static_cast<double>(search_.arc_count) / search_.profile.node_count;
+      if (!counts_rounds_ && degree < figures_.chain_degree) {
+        return {.shape = Shape::lanes, .reason = "the graph is mostly chains, where bits merge"};
+      }
+    }
     if (deep_) {
       if (queries < figures_.block_queries.of(bits_))
         return {.reason = "few queries on a deep graph"};
@@ -59,9 +70,7 @@ class Chooser {
     if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_))) {
       return {.reason = "too few queries to fill lanes"};
     }
-    if (topology_ && (figures_.lane_topologies & topology_bit(*topology_)) == 0) {
-      return {.reason = "lanes lack the forced topology"};
-    }
+    if (!has_lanes) return {.reason = "lanes lack the forced topology"};
     return {.shape = Shape::lanes, .reason = "many queries on a shallow graph, sharing each edge"};
   }
 

@@ -27,6 +27,8 @@ struct Search {
   /// Narrower distances have overflowed on this graph.
   ValueKind least_values = ValueKind::narrow16;
   ProgramKind program = ProgramKind::built_in;
+  /// The queries have the same seeds, as what-ifs do, so their frontiers nearly coincide.
+  bool same_seeds = false;
 
   u64 value_count() const { return u64{profile.node_count} * state_count; }
 };

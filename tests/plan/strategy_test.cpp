@@ -28,6 +28,19 @@ TEST(Strategy, TheShapeFollowsDepthAndTheNumberOfQueries) {
   EXPECT_EQ(on_gpu(search_over(7, Analysis::hops, 1024), Topology::sparse).shape, Shape::grid);
 }
 
+TEST(Strategy, BitsThatMoveTogetherShareLanesOnADeepGraph) {
+  Search what_ifs = search_over(3000, Analysis::hops, 1024);
+  what_ifs.same_seeds = true;
+  EXPECT_EQ(on_gpu(what_ifs).shape, Shape::lanes);
+  what_ifs.analysis = Analysis::distances;
+  EXPECT_EQ(on_gpu(what_ifs).shape, Shape::block);
+
+  Search facts = search_over(3000, Analysis::reach, 1024);
+  EXPECT_EQ(choose_strategy(facts, DeviceKind::cpu, 8, {}, {}).shape, Shape::block);
+  facts.arc_count = facts.profile.node_count;
+  EXPECT_EQ(choose_strategy(facts, DeviceKind::cpu, 8, {}, {}).shape, Shape::lanes);
+}
+
 TEST(Strategy, DistancesAreAsNarrowAsIsLikelyToHold) {
   Search search = search_over(7, Analysis::distances, 1024);
   EXPECT_EQ(on_gpu(search).values, ValueKind::narrow16);

@@ -17,6 +17,8 @@ constexpr u64 bytes_per_node = 56;
 /// A layout with codes, its open arcs, and both ways of the collapsed graph.
 constexpr u64 bytes_per_arc = 20;
 constexpr u64 sweep_bytes_per_node = sizeof(SweepRow) + 8;
+/// A row for every component would cost more than sweeping from the sources usually does.
+constexpr u64 most_target_lanes = 2048;
 
 /// Whether the automaton is that of `x+`: from either state, the same classes lead to state 0.
 bool is_plus(const Automaton& automaton) {
@@ -62,6 +64,24 @@ void report_sizes(const Request& request, const Condensation& graph, std::span<c
     }
     sink.summaries(first, summaries);
   }
+}
+
+void report_rows(const Request& request, const Condensation& graph, std::span<const u8> reported,
+                 bool proper, Sink& sink, const ClosureMeans& means) {
+  const auto for_each_reported = [&](auto visit) {
+    for (NodeId node = 0; node < reported.size(); ++node) {
+      if (reported[node] != 0) visit(graph.component_of[node], node);
+    }
+  };
+  const auto count = static_cast<u64>(std::ranges::count(reported, 1));
+  if (count <= std::min<u64>(most_target_lanes, request.sources.size()) &&
+      (count + 63) / 64 * sizeof(u64) * graph.dag.size() <= means.bytes) {
+    std::vector<NodeId> targets;
+    for_each_reported([&](NodeId, NodeId node) { targets.push_back(node); });
+    return list_reached_targets(graph, targets, request.sources, proper, sink, means.control);
+  }
+  const Adjacency members = group_pairs(graph.dag.size(), for_each_reported);
+  list_reached(graph, members, request.sources, proper, sink, means.control);
 }
 
 /// The arcs that the restrictions and the pattern leave open.
@@ -117,15 +137,8 @@ void answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means) {
   const Condensation graph = condense(open_arcs(queries, means.threads), means.control);
   const std::vector<u8> reported = reported_nodes(node_count, request.restrictions.to);
 
-  if (request.output == Output::rows) {
-    const Adjacency members = group_pairs(graph.dag.size(), [&](auto add) {
-      for (NodeId node = 0; node < node_count; ++node) {
-        if (reported[node] != 0) add(graph.component_of[node], node);
-      }
-    });
-    list_reached(graph, members, request.sources, proper, sink, means.control);
-    return;
-  }
+  if (request.output == Output::rows)
+    return report_rows(request, graph, reported, proper, sink, means);
 
   std::vector<u32> weights(graph.dag.size());
   if (request.output == Output::per_node) {

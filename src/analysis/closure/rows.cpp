@@ -1,5 +1,6 @@
 // Each source is a lane. A sweep gives a row of lanes for each node, and the answer wants the nodes
-// of each lane, so the bits of the nodes that were reached are transposed.
+// of each lane, so the bits of the nodes that were reached are transposed. Where the targets are
+// few, they are the lanes instead, and the row of a source is its answer.
 #include "analysis/closure/rows.hpp"
 
 #include <algorithm>
@@ -116,6 +117,38 @@ void list_reached(const Condensation& graph, const Adjacency& members,
     throw_if_cancelled(control);
     const std::size_t count = std::min<std::size_t>(sweep_lanes, sources.size() - first);
     cpu::vectorised([&] { lister.list(first, sources.subspan(first, count)); });
+  }
+}
+
+void list_reached_targets(const Condensation& graph, std::span<const NodeId> targets,
+                          std::span<const NodeId> sources, bool proper, Sink& sink,
+                          const Control* control) {
+  const std::size_t width = (targets.size() + 63) / 64;
+  std::vector<u64> words(width * graph.dag.size());
+  const auto row = [&](NodeId component) {
+    return std::span(words).subspan(component * width, width);
+  };
+  for (std::size_t lane = 0; lane < targets.size(); ++lane) {
+    row(graph.component_of[targets[lane]])[lane / 64] |= u64{1} << lane % 64;
+  }
+  for (NodeId component = graph.dag.size(); component-- > 0;) {
+    const std::span<u64> own = row(component);
+    for (const NodeId next : graph.dag.after(component)) {
+      std::ranges::transform(own, row(next), own.begin(), std::bit_or());
+    }
+  }
+
+  std::vector<NodeId> nodes;
+  for (std::size_t query = 0; query < sources.size(); ++query) {
+    throw_if_cancelled(control);
+    const NodeId component = graph.component_of[sources[query]];
+    nodes.clear();
+    for (std::size_t word = 0; word < width; ++word) {
+      cpu::for_each_bit(row(component)[word],
+                        [&](u32 bit) { nodes.push_back(targets[word * 64 + bit]); });
+    }
+    if (proper && !graph.cyclic[component]) std::erase(nodes, sources[query]);
+    if (!nodes.empty()) sink.rows({query, nodes});
   }
 }
 

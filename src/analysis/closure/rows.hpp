@@ -12,4 +12,10 @@ namespace kleene {
 void list_reached(const Condensation& graph, const Adjacency& members,
                   std::span<const NodeId> sources, bool proper, Sink& sink, const Control* control);
 
+/// The same among a few `targets`, which are in order, by one pass however many the sources are.
+/// It takes a bit for each target and component.
+void list_reached_targets(const Condensation& graph, std::span<const NodeId> targets,
+                          std::span<const NodeId> sources, bool proper, Sink& sink,
+                          const Control* control);
+
 }  // namespace kleene

@@ -13,7 +13,6 @@
 
 #include "graph/columns.hpp"
 #include "kleene/error.hpp"
-#include "language/nfa.hpp"
 #include "portable/programs.hpp"
 
 namespace kleene {
@@ -31,7 +30,7 @@ Array<T> zeroed(std::size_t count) {
 
 }  // namespace
 
-void WitnessSearch::reset(u32 state_count) {
+void WitnessSearch::reset() {
   forget_target();
   for (const Vertex vertex : forward_.visited) marks(vertex).level = 0;
   for (const Step& step : steps_) marks(step.to).step = 0;
@@ -40,10 +39,9 @@ void WitnessSearch::reset(u32 state_count) {
   forward_.last_layer = forward_.cost = backward_.cost = 0;
   steps_.clear();
   keyed_.clear();
-  if (state_count > state_capacity_) {
-    marks_ = zeroed<Marks>(std::size_t{state_count} * graph_.node_count);
+  if (arcs_.vertex_count() > marks_.size()) {
+    marks_ = zeroed<Marks>(arcs_.vertex_count());
     keys_ = zeroed<i64>(marks_.size());
-    state_capacity_ = state_count;
   }
 }
 
@@ -57,26 +55,18 @@ void WitnessSearch::forget_target() {
 
 void WitnessSearch::begin(std::size_t query, std::span<const NodeId> targets,
                           const StateValues& values) {
-  const Traversal& traversal = queries_.traversals()[queries_.traversal_of(query)];
-  reset(traversal.state_count());
-  direction_ = traversal.direction;
-  automaton_ = traversal.automaton ? &*traversal.automaton : nullptr;
-  barriers_.use(queries_, query);
+  arcs_.use(query);
+  reset();
   keyed_ = values.vertices;
   for (std::size_t at = 0; at < keyed_.size(); ++at) keys_[keyed_[at]] = values.keys[at] ^ no_key;
 
-  for (const NodeId seed : queries_.seeds(query)) {
-    for_each_state(automaton_ != nullptr ? automaton_->start_states : 1, [&](u32 state) {
-      // A negative path may lead to a seed, and then no best path starts there.
-      const Vertex start{seed, state};
-      const bool at_zero = !weighted_ || keys_[place(start)] == no_key;
-      if (at_zero && marks(start).level == 0) add<true>(start, 1);
-    });
-  }
+  arcs_.for_each_start(queries_.seeds(query), [&](Vertex start) {
+    // A negative path may lead to a seed, and then no best path starts there.
+    const bool at_zero = !weighted_ || keys_[place(start)] == no_key;
+    if (at_zero && marks(start).level == 0) add<true>(start, 1);
+  });
   // The arcs into the targets will be read in any case.
-  for (const NodeId target : targets) {
-    backward_.cost += 1 + edges_.degree(target, direction_, false);
-  }
+  for (const NodeId target : targets) backward_.cost += 1 + arcs_.degree(target, false);
 }
 
 bool WitnessSearch::is_tight(Vertex tail, Vertex head, EdgeIndex edge) const {
@@ -92,27 +82,15 @@ bool WitnessSearch::is_tight(Vertex tail, Vertex head, EdgeIndex edge) const {
   return tight;
 }
 
-/// Calls `visit(other, edge, code)` for each open and tight arc whose other vertex is `wanted`.
+/// Calls `visit(other, edge)` for each open and tight arc whose other vertex is `wanted`.
 template <bool Leaving, class Wanted, class Visit>
 void WitnessSearch::for_each_arc(Vertex vertex, Wanted wanted, Visit visit) {
-  const auto& codes = graph_.edges.codes;
-  const bool barred = !barriers_.empty();
-  const auto try_arc = [&](NodeId node, EdgeIndex edge, bool backward) {
-    const auto code = [&] { return (codes.empty() ? 0 : codes[edge]) + arc_code(0, backward); };
-    const auto try_state = [&](u32 state) {
-      const Vertex other{node, state};
-      if (!wanted(marks(other))) return;
-      const Vertex tail = Leaving ? vertex : other;
-      const Vertex head = Leaving ? other : vertex;
-      if (weighted_ && !is_tight(tail, head, edge)) return;
-      if (!barred || barriers_.admit(tail.node, head.node, code())) visit(other, edge, code());
-    };
-    if (automaton_ == nullptr) return try_state(0);
-    const auto& moves = Leaving ? automaton_->moves : automaton_->moves_back;
-    for_each_state(moves[vertex.state * automaton_->class_count + automaton_->classes[code()]],
-                   try_state);
+  arcs_read_ += 1 + arcs_.degree(vertex.node, Leaving);
+  const auto wanted_and_tight = [&](Vertex other, EdgeIndex edge) {
+    if (!wanted(marks(other))) return false;
+    return !weighted_ || (Leaving ? is_tight(vertex, other, edge) : is_tight(other, vertex, edge));
   };
-  edges_.for_each(vertex.node, direction_, Leaving, try_arc);
+  arcs_.for_each<Leaving>(vertex, wanted_and_tight, visit);
 }
 
 template <bool Leaving>
@@ -120,7 +98,7 @@ void WitnessSearch::add(Vertex vertex, u32 distance) {
   Side& side = Leaving ? forward_ : backward_;
   (Leaving ? marks(vertex).level : marks(vertex).depth) = distance;
   side.visited.push_back(vertex);
-  side.cost += 1 + edges_.degree(vertex.node, direction_, Leaving);
+  side.cost += 1 + arcs_.degree(vertex.node, Leaving);
 }
 
 /// Adds a whole layer to one side, and says whether it touches the other.
@@ -136,7 +114,7 @@ bool WitnessSearch::grow() {
   for (; side.last_layer < end; ++side.last_layer) {
     for_each_arc<Leaving>(
         side.visited[side.last_layer], [](const Marks& other) { return other.*own == 0; },
-        [&](Vertex other, EdgeIndex, u32) {
+        [&](Vertex other, EdgeIndex) {
           add<Leaving>(other, distance);
           met = met || marks(other).*opposite != 0;
         });
@@ -164,7 +142,7 @@ bool WitnessSearch::enters_from(Vertex vertex, u32 level) {
   bool found = false;
   for_each_arc<false>(
       vertex, [&](const Marks& other) { return !found && other.level == level; },
-      [&](Vertex, EdgeIndex, u32) { found = true; });
+      [&](Vertex, EdgeIndex) { found = true; });
   return found;
 }
 
@@ -175,8 +153,9 @@ WitnessSearch::Step WitnessSearch::step_into(Vertex vertex) {
   Step best{vertex};
   for_each_arc<false>(
       vertex, [&](const Marks& other) { return other.level == own.level - 1; },
-      [&](Vertex other, EdgeIndex edge, u32 code) {
-        best.offer({vertex, other.node, code / 2, graph_.input_row(edge), u64{1} << other.state});
+      [&](Vertex other, EdgeIndex edge) {
+        best.offer(
+            {vertex, other.node, arcs_.label(edge), graph_.input_row(edge), u64{1} << other.state});
       });
   steps_.push_back(best);
   own.step = static_cast<u32>(steps_.size());

@@ -4,10 +4,8 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/barriers.hpp"
-#include "analysis/witness/incidence.hpp"
+#include "analysis/witness/open_arcs.hpp"
 #include "kleene/result.hpp"
-#include "language/automaton.hpp"
 
 namespace kleene {
 
@@ -21,19 +19,17 @@ struct StateValues {
 class WitnessSearch {
  public:
   WitnessSearch(const Queries& queries, const Incidence& edges)
-      : queries_(queries), graph_(*queries.graph().data()), edges_(edges) {}
+      : queries_(queries), graph_(*queries.graph().data()), arcs_(queries, edges) {}
 
   /// `targets` are the nodes that will be asked for. Only weighted distances need `values`.
   void begin(std::size_t query, std::span<const NodeId> targets, const StateValues& values);
   /// The query must report `target`.
   Witness path_to(NodeId target);
+  /// A measure of the work so far.
+  u64 arcs_read() const { return arcs_read_; }
 
  private:
-  /// A node in one state of the automaton.
-  struct Vertex {
-    NodeId node;
-    u32 state;
-  };
+  using Vertex = OpenArcs::Vertex;
 
   /// Each counts from 1, and is 0 while unknown.
   struct Marks {
@@ -67,12 +63,10 @@ class WitnessSearch {
     u64 cost = 0;
   };
 
-  std::size_t place(Vertex vertex) const {
-    return std::size_t{vertex.state} * graph_.node_count + vertex.node;
-  }
+  std::size_t place(Vertex vertex) const { return arcs_.place(vertex); }
   Marks& marks(Vertex vertex) { return marks_[place(vertex)]; }
 
-  void reset(u32 state_count);
+  void reset();
   void forget_target();
   template <bool Leaving, class Wanted, class Visit>
   void for_each_arc(Vertex vertex, Wanted wanted, Visit visit);
@@ -87,17 +81,13 @@ class WitnessSearch {
 
   const Queries& queries_;
   const GraphData& graph_;
-  const Incidence& edges_;
+  OpenArcs arcs_;
+  u64 arcs_read_ = 0;
   bool weighted_ = queries_.analysis() == Analysis::distances;
-  Direction direction_ = Direction::forward;
-  /// Null if every walk matches.
-  const Automaton* automaton_ = nullptr;
-  Barriers barriers_;
   /// Pages that are never touched cost nothing, so these are not the size of the product graph.
   Array<Marks> marks_;
   /// Each value, with its bits flipped so that 0 is none.
   Array<i64> keys_;
-  u32 state_capacity_ = 0;
   std::vector<NodeId> keyed_;
   Side forward_;
   Side backward_;

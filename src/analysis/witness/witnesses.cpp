@@ -1,6 +1,9 @@
 // Rows are held until there are enough to trace several queries at once. Hops need nothing more
 // from the device. Distances are solved once more, for just the queries that have rows and no
 // farther than their farthest, to learn which arcs are tight.
+//
+// Where many queries share a few targets, the first are traced like that to learn what one costs.
+// If one pass from each target would cost less than the rest, that finds all their witnesses.
 #include "analysis/witness/witnesses.hpp"
 
 #include <algorithm>
@@ -10,8 +13,10 @@
 
 #include "analysis/closure/pass.hpp"
 #include "analysis/witness/search.hpp"
+#include "analysis/witness/target_tree.hpp"
 #include "core/cancel.hpp"
 #include "core/parallel.hpp"
+#include "engine/pass_choice.hpp"
 #include "portable/programs.hpp"
 
 namespace kleene {
@@ -21,6 +26,11 @@ namespace {
 constexpr std::size_t most_rows = 1U << 16;
 constexpr std::size_t most_values = 1U << 23;
 constexpr u64 most_path_bytes = u64{32} << 20;
+/// Queries that are traced before trees are considered.
+constexpr std::size_t sampled_queries = 8;
+/// In arcs read: solving a value again and reading it back, and the upkeep of a vertex in a tree.
+constexpr u64 value_cost = 8;
+constexpr u64 tree_vertex_cost = 8;
 
 template <class T>
 void append(std::vector<T>& items, std::span<const T> more) {
@@ -53,7 +63,15 @@ struct Entry {
 class Tracer {
  public:
   Tracer(Invocation& call, const Queries& queries, Sink& sink)
-      : call_(call), queries_(queries), sink_(sink), threads_(call.engine().options.threads) {}
+      : call_(call),
+        queries_(queries),
+        sink_(sink),
+        threads_(thread_count(call.engine().options.threads)) {
+    if (!TargetTree::suits(queries)) return;
+    shared_targets_ = *queries.request().restrictions.to;
+    std::ranges::sort(shared_targets_);
+    shared_targets_.erase(std::ranges::unique(shared_targets_).begin(), shared_targets_.end());
+  }
 
   void take(const Rows& rows) {
     if (rows.nodes.empty()) return;
@@ -71,11 +89,14 @@ class Tracer {
   void flush() {
     if (entries_.empty()) return;
     if (!edges_) edges_.emplace(*queries_.graph().data(), threads_);
-    if (queries_.analysis() == Analysis::distances) {
-      trace_weighted();
-    } else {
-      trace(entries_);
+    std::span<Entry> left = entries_;
+    if (!shared_targets_.empty() && trees_.empty() && left.size() > 2 * sampled_queries) {
+      const std::size_t sampled = left[sampled_queries].query;
+      trace(left.first(sampled_queries));
+      left = left.subspan(sampled_queries);
+      if (trees_repay(sampled)) grow_trees();
     }
+    trace(left);
     entries_.clear();
     nodes_.clear();
     integers_.clear();
@@ -83,7 +104,56 @@ class Tracer {
   }
 
  private:
-  Request states_request() const {
+  /// Judges by the work that the first so many queries took.
+  bool trees_repay(std::size_t traced) const {
+    const Traversal& traversal = queries_.traversals().front();
+    const Graph& graph = queries_.graph();
+    const u64 vertices = u64{graph.node_count()} * traversal.state_count();
+    const u64 count = shared_targets_.size();
+    if (count > host_scratch_bytes() / 4 / (vertices * TargetTree::bytes_per_vertex)) return false;
+
+    u64 spent = values_solved_ * value_cost;
+    for (const auto& finder : idle_searches_) spent += finder->arcs_read();
+    const u64 ways = traversal.direction == Direction::undirected ? 2 : 1;
+    const u64 passes = queries_.analysis() == Analysis::distances ? 4 : 1;
+    const u64 each =
+        vertices * tree_vertex_cost + graph.edge_count() * ways * traversal.state_count();
+    // Searches keep every thread busy, but a tree is grown by one.
+    const u64 trees = each * passes * std::max<u64>(count, threads_);
+    return spent / traced > trees / (queries_.size() - traced);
+  }
+
+  void grow_trees() {
+    idle_searches_.clear();
+    const OpenArcs& arcs = shared_arcs_.emplace(queries_, *edges_);
+    shared_arcs_->use(0);
+    trees_.resize(shared_targets_.size());
+    parallel_for(trees_.size(), 1, threads_, [&](u64 at, u64) {
+      trees_[at] =
+          std::make_unique<TargetTree>(queries_, arcs, shared_targets_[at], call_.control());
+    });
+    call_.decisions().notes.emplace_back("witnesses come from one search back from each target");
+  }
+
+  void trace(std::span<Entry> entries) {
+    if (!trees_.empty()) return read_trees(entries);
+    if (queries_.analysis() == Analysis::distances) return solve_and_search(entries);
+    search_paths(entries);
+  }
+
+  void read_trees(std::span<Entry> entries) {
+    for (Entry& entry : entries) {
+      throw_if_cancelled(call_.control());
+      while (entry.row_count > 0) {
+        const auto target = std::ranges::lower_bound(shared_targets_, nodes_[entry.first_row]);
+        const TargetTree& tree = *trees_[target - shared_targets_.begin()];
+        entry.paths.push_back(tree.path_from(queries_.seeds(entry.query)));
+        pass_on(entry);
+      }
+    }
+  }
+
+  Request states_request(std::span<const Entry> entries) const {
     const auto searching_only = [](const Restrictions& all) {
       return Restrictions{
           .labels = all.labels, .avoid = all.avoid, .cut = all.cut, .pattern = all.pattern};
@@ -93,7 +163,7 @@ class Tracer {
                    .restrictions = searching_only(request.restrictions),
                    .direction = request.direction,
                    .overrides = request.overrides};
-    for (const Entry& entry : entries_) {
+    for (const Entry& entry : entries) {
       const auto seeds = queries_.seeds(entry.query);
       const Query* own = queries_.explicit_query(entry.query);
       Query& query = states.queries.emplace_back(
@@ -109,28 +179,29 @@ class Tracer {
     return states;
   }
 
-  void trace_weighted() {
+  void solve_and_search(std::span<Entry> entries) {
     std::size_t traced = 0;
     std::size_t held = 0;
     RowsFunction gather([&](const Rows& rows) {
-      StateValues& values = entries_[rows.query].values;
+      StateValues& values = entries[rows.query].values;
       if (values.vertices.empty() && held >= most_values) {
-        trace(std::span(entries_).subspan(traced, rows.query - traced));
+        search_paths(entries.subspan(traced, rows.query - traced));
         traced = rows.query;
         held = 0;
       }
       held += rows.nodes.size();
+      values_solved_ += rows.nodes.size();
       append(values.vertices, rows.nodes);
       append(values.keys, rows.integers);
       for (const double real : rows.reals) values.keys.push_back(key_of_real(real));
     });
-    const Request states = states_request();
+    const Request states = states_request(entries);
     search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
-    trace(std::span(entries_).subspan(traced));
+    search_paths(entries.subspan(traced));
   }
 
   /// Threads trace ahead while the paths fit; what is left streams through this thread.
-  void trace(std::span<Entry> entries) {
+  void search_paths(std::span<Entry> entries) {
     std::atomic<u64> bytes_ahead{0};
     parallel_for(entries.size() > 1 ? entries.size() : 0, 1, threads_, [&](u64 at, u64) {
       if (bytes_ahead >= most_path_bytes) return;
@@ -204,6 +275,13 @@ class Tracer {
   std::optional<Incidence> edges_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<WitnessSearch>> idle_searches_;
+  u64 values_solved_ = 0;
+
+  /// In order. Empty if trees would not give the witnesses.
+  std::vector<NodeId> shared_targets_;
+  std::optional<OpenArcs> shared_arcs_;
+  /// None, or one for each shared target.
+  std::vector<std::unique_ptr<TargetTree>> trees_;
 };
 
 }  // namespace
