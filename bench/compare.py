@@ -23,6 +23,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 SINGLE_QUERIES = 16
+CLOSURE_MIB = 256
 
 # How many times as fast as the peer Kleene should be, with two threads.
 TARGETS = {
@@ -31,6 +32,7 @@ TARGETS = {
     "components": {"kron20": 48, "urand20": 75, "road1024": 6},
     "hops-1024": {"kron20": 400, "urand20": 500, "road1024": 5},
     "closure": {"p2p-Gnutella31": 3},
+    "closure beside igraph": {"usroads": 10},
     "hops-all": {"p2p-Gnutella31": 15},
 }
 
@@ -40,6 +42,7 @@ class Timing:
     peer: str
     ms: float
     checksum: float | None = None
+    peak_bytes: int | None = None
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -55,6 +58,7 @@ class Peers:
         def load(name: str) -> Any:
             return np.fromfile(folder / f"{name}.u32", np.int32)
 
+        self.folder = folder
         offsets, targets = load("offsets"), load("targets")
         weighted = (folder / "weights.u32").exists()
         weights = load("weights").astype(float) if weighted else np.ones(len(targets))
@@ -88,8 +92,26 @@ class Peers:
         ms, (count, _) = timed(lambda: csgraph.connected_components(self.matrix, directed=False))
         return Timing("SciPy", ms, count)
 
+    def strong(self) -> Timing:
+        ms, (count, _) = timed(
+            lambda: csgraph.connected_components(self.matrix, connection="strong")
+        )
+        return Timing("SciPy", ms, count)
+
+    @cached_property
+    def off_cycles(self) -> int:
+        """The peers' closures count each node as reaching itself, even these."""
+        _, component = csgraph.connected_components(self.matrix, connection="strong")
+        on_cycle = (np.bincount(component)[component] > 1) | (self.matrix.diagonal() != 0)
+        return int(np.count_nonzero(~on_cycle))
+
+    def closure_by_igraph(self, library: str) -> Timing:
+        script = Path(__file__).with_name("igraph_closure.py")
+        found = json.loads(subprocess.check_output([sys.executable, script, library, self.folder]))
+        reached = found["reached"] - self.off_cycles
+        return Timing("igraph", found["ms"], reached, found["peak_bytes"])
+
     def closure(self) -> Timing:
-        """NetworKit counts each node as reaching itself, with or without a cycle."""
         pairs = self.matrix.tocoo()
         nodes = self.matrix.shape[0]
         graph = networkit.Graph(nodes, directed=True)
@@ -97,10 +119,7 @@ class Peers:
         counter = networkit.reachability.ReachableNodes(graph, exact=True)
         ms, _ = timed(counter.run)
         reached = sum(counter.numberOfReachableNodes(node) for node in range(nodes))
-
-        _, component = csgraph.connected_components(self.matrix, connection="strong")
-        on_cycle = (np.bincount(component)[component] > 1) | (self.matrix.diagonal() != 0)
-        return Timing("NetworKit", ms, reached - int(np.count_nonzero(~on_cycle)))
+        return Timing("NetworKit", ms, reached - self.off_cycles)
 
     def all_hops(self) -> Timing:
         graph = self.as_igraph
@@ -114,6 +133,7 @@ class Peers:
         return {
             "distances-1": self.distances,
             "components": self.components,
+            "strong": self.strong,
             "closure": self.closure,
             "hops-all": self.all_hops,
         }[work]()
@@ -123,21 +143,24 @@ def jobs(graphs: list[str]) -> list[tuple[str, str]]:
     """Pairs of a graph and its works."""
     chosen = [(graph, "hops-1,distances-1,components,hops-batch") for graph in graphs]
     if data := os.environ.get("KLEENE_TEST_DATA"):
-        chosen.append((f"{data}/harp-lab/p2p-Gnutella31.tsv.gz", "closure,hops-all"))
-        chosen.append((f"{data}/harp-lab/usroads.tsv.gz", "closure"))
+        chosen.append((f"{data}/harp-lab/p2p-Gnutella31.tsv.gz", "closure,strong,hops-all"))
+        chosen.append((f"{data}/harp-lab/usroads.tsv.gz", "closure,strong"))
     return chosen
 
 
-def compare(figure: dict[str, Any], peers: Peers) -> None:
-    timing = peers.time(figure["work"])
+def compare(figure: dict[str, Any], timing: Timing) -> None:
     if timing.checksum is not None and timing.checksum != figure["checksum"]:
         sys.exit(f"{timing.peer} gives {timing.checksum}, but Kleene {figure['checksum']}")
     figure.update(peer=timing.peer, peer_ms=timing.ms)
     ratio = timing.ms / figure["ms"]
-    line = f"{figure['graph']:<16}{figure['work']:<16}{timing.ms:>10.1f} ms in {timing.peer}"
+    line = f"{figure['graph']:<16}{figure['work']:<24}{timing.ms:>10.1f} ms in {timing.peer}"
     line += f": Kleene is {ratio:.1f}x as fast"
     if target := TARGETS.get(figure["work"], {}).get(figure["graph"]):
         line += f", target {target}x {'met' if ratio >= target else 'MISSED'}"
+    if timing.peak_bytes is not None:
+        own = figure["process_bytes"] >> 20
+        line += f"; {own} MiB against {timing.peak_bytes >> 20}"
+        line += f", target {CLOSURE_MIB} {'met' if own <= CLOSURE_MIB else 'MISSED'}"
     print(line, flush=True)
 
 
@@ -147,6 +170,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the graphs, and the figures in cpu.jsonl")
     parser.add_argument("--graphs", nargs="*", default=["kron20", "urand20", "road1024"])
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--libigraph", help="igraph's C library, version 1, to add its closure")
     arguments = parser.parse_args()
     networkit.setNumberOfThreads(arguments.threads)
     arguments.folder.mkdir(parents=True, exist_ok=True)
@@ -161,8 +185,11 @@ def main() -> None:
             figures = [json.loads(line) for line in latest.read_text().splitlines()]
             peers = Peers(arguments.folder / figures[0]["graph"])
             for figure in figures:
-                compare(figure, peers)
+                compare(figure, peers.time(figure["work"]))
                 print(json.dumps(figure), file=results, flush=True)
+                if figure["work"] == "closure" and arguments.libigraph:
+                    timing = peers.closure_by_igraph(arguments.libigraph)
+                    compare(figure | {"work": "closure beside igraph"}, timing)
     latest.unlink(missing_ok=True)
 
 

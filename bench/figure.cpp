@@ -46,7 +46,11 @@ constexpr auto gpu_targets = std::to_array<Target>({
 
 /// The most that a figure may be of its baseline; 0 if there is no target.
 double ratio_target(const Figure& figure) {
-  if (figure.baseline == "plain") return 1.5;
+  if (figure.baseline == "plain") {
+    // Targets and limits must save work, and a pattern is allowed its share for each of two states.
+    if (figure.work.starts_with("targets") || figure.work.starts_with("limit")) return 1;
+    return figure.work.starts_with("pattern") ? 3 : 1.5;
+  }
   if (figure.baseline == "built-in" && figure.work.starts_with("rules-"))
     return figure.report.device == "cpu" ? 2 : 1.2;
   return figure.baseline == "best forced" ? 1.15 : 0;
@@ -58,6 +62,16 @@ const Target* target_of(const Figure& figure) {
     if (target.work == figure.work && target.graph == figure.graph) return &target;
   }
   return nullptr;
+}
+
+/// The most that this process has held so far. `getrusage` would include its parent's.
+std::uint64_t process_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  std::uint64_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes << 10;
 }
 
 std::string_view verdict(double found, double most) { return found <= most ? "met" : "MISSED"; }
@@ -119,6 +133,7 @@ void publish(const Figure& figure, const Settings& settings) {
                       {"launches", report.telemetry.launches},
                       {"rounds", report.rounds()},
                       {"peak_bytes", report.telemetry.peak_bytes},
+                      {"process_bytes", process_bytes()},
                       {"plan", report.decisions ? report.explain() : ""}};
   if (target != nullptr) {
     line["target_ms"] = target->ms;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <utility>
@@ -82,6 +83,15 @@ void cuts(Bench& bench, Subject& subject) {
           }));
 }
 
+/// One question, asked again with each of many cuts.
+void one_source_cuts(Bench& bench, Subject& subject) {
+  Workload workload = what_ifs(bench, subject, "what-ifs", [&](NodeId node) {
+    return Restrictions{.cut = std::vector{Cut{node, wander(subject.graph, node, 1, 0)}}};
+  });
+  for (Query& query : workload.request.queries) query.from = {subject.sources.front()};
+  measure(bench, subject, workload);
+}
+
 void avoid(Bench& bench, Subject& subject) {
   measure(bench, subject, what_ifs(bench, subject, "avoid", [&](NodeId source) {
             return Restrictions{.avoid = {{wander(subject.graph, source, 2, 0)}}};
@@ -115,6 +125,7 @@ void limit(Bench& bench, Subject& subject) {
 void pattern(Bench& bench, Subject& subject) {
   Workload workload = batch(bench, subject, "pattern");
   const Graph& graph = workload.graph = subject.labelled();
+  workload.plain = workload.request;
   workload.request.restrictions.pattern = "./(!a)*";
   workload.expected = [&](const Query& query) {
     const auto next = successors(graph, query.from[0]);
@@ -139,6 +150,7 @@ void few_paths(Bench& bench, Subject& subject) {
 
 void gen_kill(Bench& bench, Subject& subject) {
   Workload workload = batch(bench, subject, "dataflow", Analysis::reach);
+  workload.plain = workload.request;
   DataflowRequest facts{.output = Output::summary};
   for (const NodeId source : std::exchange(workload.request.sources, {})) {
     Fact& fact = facts.facts.emplace_back(Fact{.gen = {source}});
@@ -191,6 +203,35 @@ void weak_components(Bench& bench, Subject& subject) {
   publish(figure, bench.settings);
 }
 
+/// Checks the components of a few nodes: each is what its node reaches and is reached from.
+void strong_components(Bench& bench, Subject& subject) {
+  Figure figure{subject.name, "strong"};
+  std::vector<double> samples;
+  Components found;
+  while (std::ssize(samples) < bench.settings.repeats) {
+    const Timer timer;
+    found = components(bench.engine, subject.graph, {Connectivity::strong});
+    samples.push_back(timer.ms());
+  }
+  for (const NodeId source : std::span(subject.sources).first(single_queries)) {
+    const auto reached = [&](Direction direction) {
+      return bench.engine.run(subject.graph, {.sources = {source}, .direction = direction}).nodes;
+    };
+    std::vector<NodeId> both;
+    std::ranges::set_intersection(reached(Direction::forward), reached(Direction::reverse),
+                                  std::back_inserter(both));
+    const auto is_first = [&](NodeId node) { return found.first_nodes[node] == both.front(); };
+    if (!std::ranges::all_of(both, is_first) ||
+        std::ranges::count(found.first_nodes, both.front()) != std::ssize(both)) {
+      throw Error("WRONG ANSWER: a strong component differs from what two searches give");
+    }
+  }
+  figure.ms = median(samples);
+  figure.checksum = found.count;
+  figure.report = found.report;
+  publish(figure, bench.settings);
+}
+
 /// Times rules against the built-in that gives the same answer.
 void against_built_in(Bench& bench, Subject& subject, Workload workload, const std::string& text) {
   workload.plain = workload.request;
@@ -239,6 +280,7 @@ constexpr auto all_works = std::to_array<Work>({
     {"hops-batch", "the same with hops", batched<Analysis::hops>},
     {"distances-batch", "the same with weights", batched<Analysis::distances>},
     {"cuts", "each query of hops cuts a different edge; against the plain batch", cuts},
+    {"what-ifs", "the same cuts, with one source for all", one_source_cuts},
     {"avoid", "each avoids a different node", avoid},
     {"labels", "each follows seven labels of eight", labels},
     {"targets", "each has two targets, two steps away", targets},
@@ -250,6 +292,7 @@ constexpr auto all_works = std::to_array<Work>({
     {"rules-keyed", "distances in a form that needs a generated key", keyed_rules},
     {"rules-cells", "distances and a mask, as a cell of two states", cell_rules},
     {"components", "weak components, with the count read back", weak_components},
+    {"strong", "strong components, with each node's", strong_components},
     {"closure", "the size of each node's transitive closure", closure},
     {"hops-all", "hops from every node", all_hops},
     {"small-query", "one query on 1024 nodes", nullptr, time_small_query},

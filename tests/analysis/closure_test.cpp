@@ -42,6 +42,8 @@ TEST_P(Closure, MatchesTheSearchForPatternsThatRepeatOneStep) {
       Random random(++seed);
       const TestGraph graph = random_graph({families[seed % 6], 300, Weighting::none, 3, seed});
       Request request = from_all(graph.graph(), output);
+      // With fewer sources than nodes, rows are swept from the sources.
+      request.sources.resize(300 - seed % 8 / 4);
       request.restrictions = random_restrictions(graph, Analysis::reach, seed % 16, random);
       request.restrictions.pattern = pattern;
       request.direction = directions[seed % 3];
@@ -67,7 +69,10 @@ TEST_P(Closure, SweepsBitRowsWhereIntervalsWouldBeMany) {
     graph.edges.insert(graph.edges.end(),
                        {{node, node + 1}, {node + 1, node + 2}, {node + 2, node}});
   }
-  check_outputs(graph, {.sources = random.nodes(graph, 700)}, {collapse(true)});
+  Request request{.sources = random.nodes(graph, 700)};
+  check_outputs(graph, request, {collapse(true)});
+  request.restrictions.to = random.nodes(graph, 200);
+  check_outputs(graph, request, {collapse(true)});
 }
 
 TEST_P(Closure, TakesLinearTimeOnLongChainsAndTinyComponents) {
@@ -83,6 +88,9 @@ TEST_P(Closure, TakesLinearTimeOnLongChainsAndTinyComponents) {
     EXPECT_EQ(answer.count, chains * length * (length + 1) / 2);
     EXPECT_EQ(engine().run(graph.graph(), from_all(graph.graph(), Output::per_node)).per_node[0],
               length);
+    Request to_first = from_all(graph.graph(), Output::rows);
+    to_first.restrictions = {.to = {{0}}, .pattern = ".+"};
+    EXPECT_EQ(engine().run(graph.graph(), to_first).nodes.size(), length - 1);
   }
 }
 

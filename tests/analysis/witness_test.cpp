@@ -54,6 +54,20 @@ void expect_best_walks(const TestGraph& graph, const Request& request, const Ans
   EXPECT_EQ(row, answer.offsets[index + 1]);
 }
 
+/// Two times in three, adds a pattern to the restrictions. Returns the best walks under them.
+Walks draw_pattern(const TestGraph& graph, const Request& request, Restrictions& restrictions,
+                   Random& random) {
+  const PatternOracle oracle(graph, restrictions, request.analysis, request.direction);
+  if (random.below(3) == 0) return oracle.any_walk();
+  const auto drawn = oracle.draw(random, 3);
+  restrictions.pattern = drawn.text;
+  return drawn.walks;
+}
+
+bool came_from_trees(const Answer& answer) {
+  return answer.report.explain().find("back from each target") != std::string::npos;
+}
+
 TEST_P(Witnesses, AreTheBestWalksUnderEveryCombinationOfRestrictionsAndPatterns) {
   for (std::uint64_t seed = 0; seed < 27; ++seed) {
     Random random(seed);
@@ -68,20 +82,87 @@ TEST_P(Witnesses, AreTheBestWalksUnderEveryCombinationOfRestrictionsAndPatterns)
       Query& query = request.queries.emplace_back(
           Query{"", random.nodes(graph, 1 + kinds % 3),
                 random_restrictions(graph, request.analysis, kinds, random)});
-      const PatternOracle oracle(graph, query.restrictions, request.analysis, request.direction);
-      if (random.below(3) == 0) {
-        expected.push_back(oracle.any_walk());
-      } else {
-        const auto drawn = oracle.draw(random, 3);
-        query.restrictions.pattern = drawn.text;
-        expected.push_back(drawn.walks);
-      }
+      expected.push_back(draw_pattern(graph, request, query.restrictions, random));
     }
     SCOPED_TRACE(graph.name + ", " + describe(request));
     const Answer answer = engine().run(graph.graph(), request);
     for (std::size_t index = 0; index < expected.size(); ++index) {
       ASSERT_NO_FATAL_FAILURE(expect_best_walks(graph, request, answer, index, expected[index]));
     }
+  }
+}
+
+TEST_P(Witnesses, AreTheBestWalksWithNegativeWeightsToo) {
+  int compared = 0;
+  for (std::uint64_t seed = 0; seed < 192; ++seed) {
+    Random random(seed);
+    const TestGraph graph = random_graph({families[seed % 5], 9, Weighting::negative, 3, seed});
+    Request request{
+        .analysis = Analysis::distances,
+        .queries = {{.from = random.nodes(graph, 1 + seed % 3)}},
+        .restrictions = random_restrictions(graph, Analysis::distances, seed % 32, random),
+        .direction = directions[seed / 32 % 2],
+        .paths = true,
+        .overrides = {.shape = shapes[seed / 64]}};
+    const Walks walks = draw_pattern(graph, request, request.restrictions, random);
+    SCOPED_TRACE(graph.name + ", " + describe(request));
+    try {
+      const Answer answer = engine().run(graph.graph(), request);
+      ASSERT_NO_FATAL_FAILURE(expect_best_walks(graph, request, answer, 0, walks));
+      ++compared;
+    } catch (const NegativeCycle&) {
+      // The graph has none, so the pattern must have walked some edge backwards.
+      EXPECT_THAT(request.restrictions.pattern.value_or(""), testing::HasSubstr("^"));
+    }
+  }
+  EXPECT_GT(compared, 128);
+}
+
+TEST_P(Witnesses, ToSharedTargetsAreTheBestWalksThoughFoundBackwards) {
+  int by_trees = 0;
+  for (std::uint64_t seed = 0; seed < 45; ++seed) {
+    Random random(seed);
+    const TestGraph graph = random_graph({families[seed % 4], 11, Weighting::small, 3, seed});
+    Request request{
+        .analysis = analyses[seed % 3], .direction = directions[seed / 3 % 3], .paths = true};
+    request.restrictions = random_restrictions(graph, request.analysis, random.below(32), random);
+    request.restrictions.to = random.nodes(graph, 3);
+    const Walks walks = draw_pattern(graph, request, request.restrictions, random);
+    for (std::size_t query = 0; query < 2000; ++query) {
+      request.queries.push_back({.from = random.nodes(graph, 1 + query % 3)});
+    }
+    SCOPED_TRACE(graph.name + ", " + describe(request));
+    const Answer answer = engine().run(graph.graph(), request);
+    by_trees += came_from_trees(answer) ? 1 : 0;
+    for (std::size_t index = 1940; index < 2000; ++index) {
+      ASSERT_NO_FATAL_FAILURE(expect_best_walks(graph, request, answer, index, walks));
+    }
+  }
+  EXPECT_GT(by_trees, 25);
+}
+
+TEST_P(Witnesses, FromEveryLeafDoNotEachReadTheHub) {
+  TestGraph star{.node_count = 100'000};
+  for (NodeId leaf = 1; leaf < star.node_count; ++leaf) star.edges.push_back({leaf, 0});
+  const Answer answer = engine().run(
+      star.graph(), {.sources = star.all_nodes(), .restrictions = {.to = {{0}}}, .paths = true});
+  EXPECT_TRUE(came_from_trees(answer));
+  ASSERT_EQ(answer.paths.size(), star.node_count);
+  EXPECT_THAT(answer.paths.back().edges, ElementsAre(star.node_count - 2));
+}
+
+TEST_P(Witnesses, AFewLeaveTheBatchAsItWas) {
+  const TestGraph graph = random_graph({Family::uniform, 500, Weighting::small, 0, 1});
+  for (const Analysis analysis : analyses) {
+    Request request{.analysis = analysis, .overrides = {.shape = Shape::lanes}};
+    for (NodeId source = 0; source < 64; ++source) {
+      request.queries.push_back({"", {source}, {.to = std::vector(source == 9 ? 1 : 0, source)}});
+    }
+    const std::uint64_t batches = engine().run(graph.graph(), request).report.batches;
+    request.paths = true;
+    const Answer answer = engine().run(graph.graph(), request);
+    EXPECT_EQ(answer.paths.size(), 1);
+    EXPECT_EQ(answer.report.batches, batches + (analysis == Analysis::distances ? 1 : 0));
   }
 }
 

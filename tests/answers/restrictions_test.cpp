@@ -121,6 +121,35 @@ TEST_P(Restricted, OverAThousandDifferentCuts) {
   }
 }
 
+TEST_P(Restricted, AThousandWhatIfsAreOneBatch) {
+  const TestGraph graph = random_graph({Family::deep, 1000, Weighting::none, 2, 7});
+  Request request{.analysis = Analysis::hops, .output = Output::summary};
+  for (std::size_t edge = 0; edge < 1024; ++edge) {
+    const Cut cut{graph.edges[edge].src, graph.edges[edge].dst};
+    request.queries.push_back({.from = {0}, .restrictions = {.cut = std::vector{cut}}});
+  }
+  check(graph, request);
+  EXPECT_EQ(engine().run(graph.graph(), request).report.batches, 1);
+}
+
+TEST_P(Restricted, TargetsAndLimitsEndTheSearchEarly) {
+  TestGraph chain{.node_count = 20'000, .weights = WeightKind::integer};
+  for (NodeId node = 1; node < chain.node_count; ++node) {
+    chain.edges.push_back({node - 1, node, std::int64_t{1} + node % 3});
+  }
+  for (const Analysis analysis : analyses) {
+    for (const Shape shape : shapes) {
+      Request request{.analysis = analysis, .sources = {0, 1}, .overrides = {.shape = shape}};
+      const auto rounds = [&] { return engine().run(chain.graph(), request).report.rounds(); };
+      const std::uint64_t whole = rounds();
+      request.restrictions = {.to = {{7, 9}}};
+      EXPECT_LT(10 * rounds(), whole) << "targets, " << describe(request);
+      request.restrictions = {.limit = std::int64_t{9}};
+      EXPECT_LT(10 * rounds(), whole) << "limit, " << describe(request);
+    }
+  }
+}
+
 TEST_P(Restricted, AFloatLimitBoundsIntegersAndTheReverse) {
   Request request{.analysis = Analysis::distances, .sources = {0}};
   request.restrictions.limit = 2.5;
