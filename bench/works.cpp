@@ -138,14 +138,27 @@ void pattern(Bench& bench, Subject& subject) {
   measure(bench, subject, workload);
 }
 
-/// Each query finds its way to the same far node. The plain batch is the same without witnesses.
-void few_paths(Bench& bench, Subject& subject) {
-  Workload workload = batch(bench, subject, "paths");
-  workload.request.restrictions.to = {subject.sources.back()};
+void against_no_paths(Bench& bench, Subject& subject, Workload workload) {
   workload.request.output = Output::rows;
   workload.plain = workload.request;
   workload.request.paths = true;
   measure(bench, subject, workload);
+}
+
+/// Each query finds its way to the same far node.
+void all_paths(Bench& bench, Subject& subject) {
+  Workload workload = batch(bench, subject, "paths");
+  workload.request.restrictions.to = {subject.sources.back()};
+  against_no_paths(bench, subject, workload);
+}
+
+void few_paths(Bench& bench, Subject& subject) {
+  const NodeId far = subject.sources.back();
+  std::size_t place = 0;
+  Workload workload = what_ifs(bench, subject, "few-paths", [&](NodeId) {
+    return Restrictions{.to = {{far}}, .avoid = std::vector(place++ % 128 == 0 ? 0 : 1, far)};
+  });
+  against_no_paths(bench, subject, workload);
 }
 
 void gen_kill(Bench& bench, Subject& subject) {
@@ -285,7 +298,8 @@ constexpr auto all_works = std::to_array<Work>({
     {"labels", "each follows seven labels of eight", labels},
     {"targets", "each has two targets, two steps away", targets},
     {"limit", "at most two hops", limit},
-    {"paths", "each asks for its path to one far node; against no paths", few_paths},
+    {"paths", "each asks for its path to one far node; against no paths", all_paths},
+    {"few-paths", "the same where only one query in 128 reports the node", few_paths},
     {"pattern", "a batch of hops along ./(!a)*", pattern},
     {"dataflow", "a batch of facts with one gen and 16 kills each", gen_kill},
     {"rules", "rules that restate reach and distances; against the built-ins", restating_rules},

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "analysis/best_walks.hpp"
-#include "kleene/error.hpp"
+#include "engine/negative_cycles.hpp"
 #include "support/fixture.hpp"
 #include "support/reference.hpp"
 

@@ -57,6 +57,7 @@ void WitnessSearch::begin(std::size_t query, std::span<const NodeId> targets,
                           const StateValues& values) {
   arcs_.use(query);
   reset();
+  targets_left_ = targets.size();
   keyed_ = values.vertices;
   for (std::size_t at = 0; at < keyed_.size(); ++at) keys_[keyed_[at]] = values.keys[at] ^ no_key;
 
@@ -101,7 +102,8 @@ void WitnessSearch::add(Vertex vertex, u32 distance) {
   side.cost += 1 + arcs_.degree(vertex.node, Leaving);
 }
 
-/// Adds a whole layer to one side, and says whether it touches the other.
+/// Adds a layer to one side, and says whether it touches the other. Of a layer that does, only the
+/// vertices in touch matter, unless a later target will go on from it.
 template <bool Leaving>
 bool WitnessSearch::grow() {
   constexpr u32 Marks::*own = Leaving ? &Marks::level : &Marks::depth;
@@ -110,14 +112,16 @@ bool WitnessSearch::grow() {
   const std::size_t end = side.visited.size();
   if (side.last_layer == end) throw Error("a reported node has no witness");
   const u32 distance = marks(side.visited.back()).*own + 1;
+  const bool whole = Leaving && targets_left_ > 0;
   bool met = false;
+  const auto wanted = [&](const Marks& other) {
+    return (whole || !met || other.*opposite != 0) && other.*own == 0;
+  };
   for (; side.last_layer < end; ++side.last_layer) {
-    for_each_arc<Leaving>(
-        side.visited[side.last_layer], [](const Marks& other) { return other.*own == 0; },
-        [&](Vertex other, EdgeIndex) {
-          add<Leaving>(other, distance);
-          met = met || marks(other).*opposite != 0;
-        });
+    for_each_arc<Leaving>(side.visited[side.last_layer], wanted, [&](Vertex other, EdgeIndex) {
+      add<Leaving>(other, distance);
+      met = met || marks(other).*opposite != 0;
+    });
   }
   return met;
 }
@@ -165,6 +169,7 @@ WitnessSearch::Step WitnessSearch::step_into(Vertex vertex) {
 Witness WitnessSearch::path_to(NodeId target) {
   const Vertex goal{target, 0};
   forget_target();
+  --targets_left_;
   if (marks(goal).level == 0) meet(goal);
 
   std::size_t length = marks(goal).level - 1;

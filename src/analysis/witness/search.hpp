@@ -21,7 +21,8 @@ class WitnessSearch {
   WitnessSearch(const Queries& queries, const Incidence& edges)
       : queries_(queries), graph_(*queries.graph().data()), arcs_(queries, edges) {}
 
-  /// `targets` are the nodes that will be asked for. Only weighted distances need `values`.
+  /// `targets` are the nodes that will be asked for, once each. Only weighted distances need
+  /// `values`.
   void begin(std::size_t query, std::span<const NodeId> targets, const StateValues& values);
   /// The query must report `target`.
   Witness path_to(NodeId target);
@@ -89,6 +90,7 @@ class WitnessSearch {
   /// Each value, with its bits flipped so that 0 is none.
   Array<i64> keys_;
   std::vector<NodeId> keyed_;
+  std::size_t targets_left_ = 0;
   Side forward_;
   Side backward_;
   /// Vertices whose level came from the backward search, and holds for the present target only.

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <queue>
-#include <tuple>
+#include <utility>
 
 #include "core/cancel.hpp"
 #include "graph/columns.hpp"
@@ -78,35 +78,39 @@ void TargetTree::link(Vertex goal, Tight is_tight, const Control* control) {
   };
   std::vector<Found> layer{{{}, goal}};
   std::vector<Found> before;
-  links_[arcs_.place(goal)].length = 1;
-  for (u32 length = 2; !layer.empty(); ++length, layer.swap(before)) {
+  // The rank of each vertex's next one. Ranks only rise, so one test turns nearly every arc away.
+  std::vector<u32> next_ranks(links_.size(), ~0U);
+  next_ranks[arcs_.place(goal)] = 0;
+  links_[arcs_.place(goal)] = {.length = 1, .rank = 1};
+  for (u32 length = 2, ranked = 1; !layer.empty(); ++length, layer.swap(before)) {
     throw_if_cancelled(control);
     before.clear();
-    // Until its layer is whole, a vertex has the rank of the next one.
     for (const Found& found : layer) {
       const Vertex head = found.vertex;
       const u32 rank = links_[arcs_.place(head)].rank;
-      const auto improves = [&](Vertex tail, EdgeIndex edge) {
-        const Link& own = links_[arcs_.place(tail)];
-        return (own.length == 0 || (own.length == length && own.rank == rank &&
-                                    graph_.input_row(edge) < graph_.input_row(own.edge))) &&
-               is_tight(tail, head, edge);
+      const auto may_follow = [&](Vertex tail, EdgeIndex edge) {
+        return next_ranks[arcs_.place(tail)] >= rank && is_tight(tail, head, edge);
       };
-      arcs_.for_each<false>(head, improves, [&](Vertex tail, EdgeIndex edge) {
+      arcs_.for_each<false>(head, may_follow, [&](Vertex tail, EdgeIndex edge) {
         Link& own = links_[arcs_.place(tail)];
-        if (own.length == 0) before.push_back({{}, tail});
-        own = {length, rank, head, edge};
+        if (own.length == 0) {
+          before.push_back({{}, tail});
+        } else if (graph_.input_row(own.edge) <= graph_.input_row(edge)) {
+          return;
+        }
+        own = {.length = length, .next = head, .edge = edge};
+        next_ranks[arcs_.place(tail)] = rank;
       });
     }
     for (Found& found : before) {
-      const Link& own = links_[arcs_.place(found.vertex)];
-      found.order = {own.rank, graph_.input_row(own.edge)};
+      const std::size_t at = arcs_.place(found.vertex);
+      found.order = {next_ranks[at], graph_.input_row(links_[at].edge)};
     }
     std::ranges::sort(before, {}, &Found::order);
     // The states of one node may share a witness, and so a rank.
-    for (u32 at = 0, rank = 0; at < before.size(); ++at) {
-      if (before[at].order != before[rank].order) rank = at;
-      links_[arcs_.place(before[at].vertex)].rank = rank;
+    for (std::size_t at = 0; at < before.size(); ++at) {
+      if (at == 0 || before[at].order != before[at - 1].order) ++ranked;
+      links_[arcs_.place(before[at].vertex)].rank = ranked;
     }
   }
 }
@@ -114,7 +118,7 @@ void TargetTree::link(Vertex goal, Tight is_tight, const Control* control) {
 Witness TargetTree::path_from(std::span<const NodeId> seeds) const {
   const auto order = [&](Vertex start) {
     const std::size_t at = arcs_.place(start);
-    return std::tuple(distances_.empty() ? 0 : distances_[at], links_[at].length, links_[at].rank);
+    return std::pair(distances_.empty() ? 0 : distances_[at], links_[at].rank);
   };
   std::optional<Vertex> best;
   arcs_.for_each_start(seeds, [&](Vertex start) {

@@ -11,7 +11,7 @@ namespace kleene {
 /// The witnesses from everywhere to one target, for queries that may all walk the same arcs.
 class TargetTree {
  public:
-  static constexpr u64 bytes_per_vertex = 56;
+  static constexpr u64 bytes_per_vertex = 64;
 
   /// Whether a search from the target finds the witnesses that a search from the seeds would. Sums
   /// of floats depend on their order, and negative weights need the engine.
@@ -30,7 +30,7 @@ class TargetTree {
   struct Link {
     /// Nodes on the witness; 0 if there is none.
     u32 length = 0;
-    /// Orders the witnesses of one length.
+    /// Its place in the order of witnesses.
     u32 rank = 0;
     Vertex next{};
     EdgeIndex edge = 0;
