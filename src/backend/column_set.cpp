@@ -13,10 +13,6 @@ u64 ColumnSet::size() const {
   return count;
 }
 
-u64 ColumnSet::hash(u64 tag) const {
-  return XXH3_64bits(tiles_.data(), tiles_.size() * sizeof(Tile)) + tag;
-}
-
 bool ColumnSet::includes(const ColumnSet& other) const {
   auto own = tiles_.begin();
   return std::ranges::all_of(other.tiles_, [&](Tile tile) {
@@ -80,19 +76,23 @@ void ColumnSet::assign_intersection(const ColumnSet& one, const ColumnSet& other
   for (Tile tile : smaller ? one.tiles_ : other.tiles_) {
     match = seek(match, longer.end(), tile.index, &Tile::index);
     if (match == longer.end() || match->index != tile.index) continue;
-    for (std::size_t at = 0; at < tile.words.size(); ++at) tile.words[at] &= match->words[at];
-    ++match;
+    tile.intersect(*match++);
     if (!tile.empty()) tiles_.push_back(tile);
   }
 }
+
+TaggedSet::TaggedSet(const ColumnSet& columns, u64 own_tag)
+    : set(&columns),
+      tag(own_tag),
+      hash(XXH3_64bits(columns.tiles().data(), columns.tiles().size_bytes()) + own_tag) {}
 
 std::vector<u32> first_equals(std::span<const TaggedSet> items) {
   tsl::robin_map<u64, u32> first_with(2 * items.size());
   std::vector<u32> firsts(items.size());
   for (u32 at = 0; at < items.size(); ++at) {
-    const auto [set, tag] = items[at];
-    const u32 first = first_with.try_emplace(set->hash(tag), at).first->second;
-    firsts[at] = items[first].tag == tag && *items[first].set == *set ? first : at;
+    const auto [set, tag, hash] = items[at];
+    const u32 first = first_with.try_emplace(hash, at).first->second;
+    firsts[at] = first == at || (items[first].tag == tag && *items[first].set == *set) ? first : at;
   }
   return firsts;
 }

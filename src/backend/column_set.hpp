@@ -22,16 +22,23 @@ struct Tile {
   void add(const Tile& other) {
     for (std::size_t at = 0; at < words.size(); ++at) words[at] |= other.words[at];
   }
+  void intersect(const Tile& other) {
+    for (std::size_t at = 0; at < words.size(); ++at) words[at] &= other.words[at];
+  }
   bool operator==(const Tile&) const = default;
 };
 
-/// The first item from `at` on whose key is `key` or more, in time that follows the distance.
 template <class Iterator, class Key>
-Iterator seek(Iterator at, Iterator end, u64 key, Key key_of) {
-  if (at == end || (*at).*key_of >= key) return at;
+Iterator gallop(Iterator at, Iterator end, u64 key, Key key_of) {
   std::ptrdiff_t step = 1;
   for (; step < end - at && at[step].*key_of < key; step *= 2) at += step;
   return std::ranges::lower_bound(at + 1, at + std::min(step, end - at), key, {}, key_of);
+}
+
+/// The first item from `at` on whose key is `key` or more, in time that follows the distance.
+template <class Iterator, class Key>
+[[gnu::always_inline]] inline Iterator seek(Iterator at, Iterator end, u64 key, Key key_of) {
+  return at == end || (*at).*key_of >= key ? at : gallop(at, end, key, key_of);
 }
 
 class ColumnSet {
@@ -40,7 +47,6 @@ class ColumnSet {
   bool empty() const { return tiles_.empty(); }
   u64 bytes() const { return tiles_.capacity() * sizeof(Tile); }
   u64 size() const;
-  u64 hash(u64 tag) const;
   bool includes(const ColumnSet& other) const;
   bool operator==(const ColumnSet&) const = default;
 
@@ -74,8 +80,12 @@ class ColumnSet {
 
 /// A set, and what else must match for two to count as the same.
 struct TaggedSet {
+  TaggedSet() = default;
+  explicit TaggedSet(const ColumnSet& columns, u64 own_tag = 0);
+
   const ColumnSet* set = nullptr;
   u64 tag = 0;
+  u64 hash = 0;
 };
 
 /// For each item, the place of the first that is the same, or where hashes collide its own.

@@ -3,6 +3,7 @@
 // which a walk gets to some place.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "backend/column_set.hpp"
@@ -51,12 +52,16 @@ struct SetSystem {
 struct SetJob {
   const SetSystem& system;
   u64 budget_bytes = 0;
+  /// The part of the budget that others hold.
+  u64 taken_bytes = 0;
   const Control* control = nullptr;
+  /// If set, the CPU asks it after each round whether to leave the job unfinished.
+  std::function<bool(u64 rounds)> give_up{};
 };
 
 struct SetSolution {
-  /// One for each of `SetSystem::wanted`.
-  std::vector<ColumnSet> sets;
+  /// One for each of `SetSystem::wanted`, or none if the job was given up.
+  std::vector<ColumnSet> sets{};
   /// How often the joins were brought up to date.
   u64 rounds = 0;
   u64 peak_bytes = 0;

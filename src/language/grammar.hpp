@@ -20,10 +20,13 @@ struct GrammarData {
     std::vector<std::vector<u32>> rules{};
 
     bool terminal() const { return rules.empty(); }
+    bool operator==(const Symbol&) const = default;
   };
 
   std::vector<Symbol> symbols;
   u32 start = 0;
+
+  bool operator==(const GrammarData&) const = default;
 };
 
 /// Reads either form: `S -> a S b | eps`, or lines of `S X Y` followed by `Count:` and the start.

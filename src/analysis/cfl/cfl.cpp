@@ -12,10 +12,9 @@
 #include <numeric>
 
 #include "analysis/cfl/derivations.hpp"
+#include "analysis/cfl/returns.hpp"
 #include "analysis/cfl/summary_graph.hpp"
 #include "analysis/cfl/terminals.hpp"
-#include "backend/cpu/host.hpp"
-#include "core/bytes_text.hpp"
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
 #include "kleene/read.hpp"
@@ -24,21 +23,35 @@ namespace kleene {
 namespace grammar {
 namespace {
 
+/// Consecutive queries that may take the same edges, and so share their calls.
+struct Group {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+Group group_from(const Queries& queries, std::size_t first) {
+  const auto shares = [&](std::size_t query, auto... kinds) {
+    return ((&queries.restriction(query, kinds) == &queries.restriction(first, kinds)) && ...);
+  };
+  std::size_t end = first + 1;
+  while (end < queries.size() &&
+         shares(end, &Restrictions::labels, &Restrictions::avoid, &Restrictions::cut)) {
+    ++end;
+  }
+  return {first, end};
+}
+
 void check(const Request& request) {
-  if (request.analysis != Analysis::reach) throw InputError("a grammar answers reach only");
-  const auto check_common = [](const Restrictions& restrictions) {
+  if (request.analysis != Analysis::reach || request.rules) {
+    throw InputError("a grammar answers reach only");
+  }
+  const auto check_restrictions = [](const Restrictions& restrictions) {
     if (restrictions.limit || restrictions.pattern) {
       throw InputError("a grammar says which walks count: it takes no limit or pattern");
     }
   };
-  check_common(request.restrictions);
-  for (const Query& query : request.queries) {
-    const Restrictions& own = query.restrictions;
-    check_common(own);
-    if (own.labels || own.avoid || own.cut) {
-      throw InputError("the queries of a grammar share their labels, avoided nodes and cuts");
-    }
-  }
+  check_restrictions(request.restrictions);
+  for (const Query& query : request.queries) check_restrictions(query.restrictions);
 }
 
 /// The budget is the device's, so it binds the host unless a GPU was asked for.
@@ -49,83 +62,108 @@ Means host_means(Invocation& call) {
   return {std::min(binds ? limit : ~u64{0}, free_host_bytes()), call.control()};
 }
 
-SetSolution solve(Invocation& call, const Graph& graph, const SetSystem& system) {
-  if (system.wanted.empty()) return {};
-  Report& report = call.report();
-  Device& device = call.use(call.engine().devices.choose({}, report));
-  Lease lease = device.lease(call.control());
-  lease.residency().make_room(graph, {.working_bytes = lease.budget(graph)}, lease.budget(graph));
-  SetSolution solution =
-      lease.backend().solve_sets({system, lease.budget(graph), call.control()}, report.telemetry);
-  ++report.batches;
-  call.decisions().notes.push_back(fmt::format(
-      "calls solved on {} in {} rounds and {}: {} sets of up to {} entries, {} callers, {} returns",
-      device.name(), solution.rounds, bytes_text(solution.peak_bytes), system.set_count,
-      system.column_count, system.members.size(), system.joins.size()));
-  return solution;
-}
-
-SummaryGraph summarise(Invocation& call, const Queries& queries, const Walks& walks,
+SummaryGraph summarise(Invocation& call, const Queries& queries, Group group, const Walks& walks,
                        const Means& means) {
   std::vector<NodeId> seeds;
-  for (std::size_t query = 0; query < queries.size(); ++query) {
+  for (std::size_t query = group.first; query < group.end; ++query) {
     seeds.insert(seeds.end(), queries.seeds(query).begin(), queries.seeds(query).end());
   }
-  Stopwatch w;
+  Stopwatch stage;
+  const auto note = [&](const std::string& text) {
+    const double ms = std::exchange(stage, {}).ms();
+    if (group.first == 0) call.decisions().notes.push_back(fmt::format("{} ({:.1f} ms)", text, ms));
+  };
+
   const Unfolding cells = unfold(walks, seeds, means);
-  fmt::print(stderr, "unfold {:.1f} ", w.ms());
-  w = {};
+  note(fmt::format("grammar: {} states in {} automata unfold to {} cells",
+                   walks.machine().states.size(), walks.machine().starts.size(),
+                   cells.cell_count()));
   const Reduction reduction = reduce(cells, means.control);
-  fmt::print(stderr, "reduce {:.1f} ", w.ms());
-  w = {};
-  call.decisions().notes.push_back(fmt::format(
-      "the grammar has {} states and {} nested nonterminals, and unfolds to {} cells",
-      walks.machine().states.size(), walks.machine().starts.size() - 1, cells.cell_count()));
-  const SetSolution returns = solve(call, queries.graph(), reduction.system);
-  fmt::print(stderr, "solve {:.1f} ", w.ms());
-  w = {};
-  SummaryGraph summary = summary_graph(walks.node_count(), cells, reduction, returns.sets, means);
-  fmt::print(stderr, "summary {:.1f}\n", w.ms());
-  w = {};
-  call.decisions().notes.push_back(
-      fmt::format("the queries are reach on a graph of {} nodes and {} edges that steps over calls",
-                  summary.graph.node_count(), summary.graph.edge_count()));
+  const SetSystem& system = reduction.system;
+  note(fmt::format("they reduce to {} sets of up to {} entries, with {} calls and {} returns",
+                   system.set_count, system.column_count, system.members.size(),
+                   system.joins.size()));
+  SetSolution returns;
+  if (!system.wanted.empty()) {
+    returns = match_returns(call, queries.graph(), system, cells.bytes());
+    note(fmt::format("{} matches them in {} rounds", call.report().device, returns.rounds));
+  }
+  SummaryGraph summary = summary_graph(cells, reduction, returns.sets, means);
+  note(fmt::format("what is left is reach, on {} nodes and {} edges that step over the calls",
+                   summary.graph.node_count(), summary.graph.edge_count()));
   return summary;
 }
 
-Request request_on(const SummaryGraph& summary, const Request& request, NodeId node_count) {
-  Request reach{.sources = request.sources,
-                .queries = request.queries,
-                .restrictions = {.to = request.restrictions.to},
+std::optional<std::vector<NodeId>> targets_on(const SummaryGraph& summary,
+                                              const std::optional<std::vector<NodeId>>& to) {
+  if (!to) return std::nullopt;
+  std::vector<NodeId> targets;
+  for (const NodeId node : *to) {
+    const auto found = std::ranges::lower_bound(summary.ends, node);
+    if (found == summary.ends.end() || *found != node) continue;
+    targets.push_back(static_cast<NodeId>(found - summary.ends.begin()));
+  }
+  return targets;
+}
+
+Request request_on(const SummaryGraph& summary, const Queries& queries, Group group) {
+  const Request& request = queries.request();
+  Request reach{.restrictions = {.to = targets_on(summary, request.restrictions.to)},
                 .output = request.output,
                 .overrides = request.overrides};
-  auto start = summary.starts.begin();
-  for (NodeId& source : reach.sources) source = *start++;
-  for (Query& query : reach.queries) {
-    for (NodeId& seed : query.from) seed = *start++;
+  if (!reach.restrictions.to && summary.graph.node_count() > summary.ends.size()) {
+    std::vector<NodeId>& ends = reach.restrictions.to.emplace(summary.ends.size());
+    std::iota(ends.begin(), ends.end(), 0U);
   }
-  if (!reach.restrictions.to && summary.graph.node_count() > node_count) {
-    std::vector<NodeId>& own = reach.restrictions.to.emplace(node_count);
-    std::iota(own.begin(), own.end(), 0U);
+  auto start = summary.starts.begin();
+  for (std::size_t query = group.first; query < group.end; ++query) {
+    const Query* own = queries.explicit_query(query);
+    if (own == nullptr) {
+      reach.sources.push_back(*start++);
+      continue;
+    }
+    Query& copy = reach.queries.emplace_back(
+        Query{own->name, own->from, {.to = targets_on(summary, own->restrictions.to)}});
+    for (NodeId& seed : copy.from) seed = *start++;
   }
   return reach;
 }
 
-/// Leaves out the nodes that the user's graph lacks.
-class OwnNodes final : public Sink {
- public:
-  OwnNodes(NodeId count, Sink& next) : count_(count), next_(next) {}
+/// Over all groups.
+struct Totals {
+  u64 count = 0;
+  std::vector<u64> per_node{};
+};
 
-  void rows(const Rows& rows) override { next_.rows(rows); }
-  void summaries(std::size_t first, std::span<const Summary> all) override {
-    next_.summaries(first, all);
+/// Turns a group's answer on its summary graph into the user's nodes and queries.
+class Translation final : public Sink {
+ public:
+  Translation(const SummaryGraph& summary, Group group, Totals& totals, Sink& next)
+      : ends_(summary.ends), first_(group.first), totals_(totals), next_(next) {}
+
+  void rows(const Rows& rows) override {
+    // Rising numbers that end this low are 0, 1, 2 and so on.
+    if (ends_.empty() || ends_.back() == ends_.size() - 1) {
+      return next_.rows({first_ + rows.query, rows.nodes});
+    }
+    nodes_.resize(rows.nodes.size());
+    std::ranges::transform(rows.nodes, nodes_.begin(), [&](NodeId end) { return ends_[end]; });
+    next_.rows({first_ + rows.query, nodes_});
   }
-  void per_node(std::span<const u64> queries) override { next_.per_node(queries.first(count_)); }
-  void count(u64 rows) override { next_.count(rows); }
+  void summaries(std::size_t first, std::span<const Summary> summaries) override {
+    next_.summaries(first_ + first, summaries);
+  }
+  void per_node(std::span<const u64> queries) override {
+    for (NodeId end = 0; end < ends_.size(); ++end) totals_.per_node[ends_[end]] += queries[end];
+  }
+  void count(u64 rows) override { totals_.count += rows; }
 
  private:
-  NodeId count_;
+  std::span<const NodeId> ends_;
+  std::size_t first_;
+  Totals& totals_;
   Sink& next_;
+  std::vector<NodeId> nodes_;
 };
 
 void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const Request& request,
@@ -133,18 +171,23 @@ void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const
   check(request);
   const Queries queries(graph, request);
   const Means means = host_means(call);
-  Stopwatch w;
-  const Walks walks(grammar, queries);
-  fmt::print(stderr, "walks {:.1f} ", w.ms());
-  w = {};
-  const SummaryGraph summary = summarise(call, queries, walks, means);
-  const Request reach = request_on(summary, request, graph.node_count());
-  Derivations derivations(walks, queries, means, sink);
-  OwnNodes own_nodes(graph.node_count(), request.paths ? derivations : sink);
-  w = {};
-  answer(call, Queries(summary.graph, reach), own_nodes);
-  fmt::print(stderr, "answer {:.1f}\n", w.ms());
-  w = {};
+  const Stopwatch reading;
+  const auto arcs = arcs_of(*graph.data(), grammar, request.direction);
+  call.report().prepare_ms += reading.ms();
+
+  Totals totals;
+  if (request.output == Output::per_node) totals.per_node.resize(graph.node_count());
+  for (Group group; group.end < queries.size();) {
+    group = group_from(queries, group.end);
+    const Walks walks(*arcs, queries, group.first);
+    const SummaryGraph summary = summarise(call, queries, group, walks, means);
+    Derivations derivations(walks, queries, means, sink);
+    Translation translation(summary, group, totals, request.paths ? derivations : sink);
+    const Request reach = request_on(summary, queries, group);
+    answer(call, Queries(summary.graph, reach), translation);
+  }
+  if (request.output == Output::per_node) sink.per_node(totals.per_node);
+  if (request.output == Output::count) sink.count(totals.count);
 }
 
 }  // namespace

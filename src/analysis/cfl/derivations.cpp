@@ -116,6 +116,7 @@ class Derivations::Search {
            end});
   }
 
+  /// From the end backwards.
   Witness unwind(u32 last, const GraphData& graph) const {
     Witness witness{{items_[last].key.place.node}, {}, {}};
     for (std::vector<u32> pending{last}; !pending.empty();) {
@@ -128,8 +129,7 @@ class Derivations::Search {
       if (item.arc == nullptr) continue;
       witness.nodes.push_back(items_[item.before].key.place.node);
       witness.edges.push_back(graph.input_row(item.arc->edge));
-      witness.labels.push_back(graph.edges.codes.empty() ? 0
-                                                         : graph.edges.codes[item.arc->edge] / 2);
+      witness.labels.push_back(item.arc->code / 2);
     }
     std::ranges::reverse(witness.nodes);
     std::ranges::reverse(witness.edges);

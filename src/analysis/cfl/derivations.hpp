@@ -11,15 +11,12 @@ namespace kleene::grammar {
 
 /// Adds witnesses to the rows of `queries` and passes them on. They are found on the host, from the
 /// query alone, and so are the same on every device and in every batch.
-class Derivations final : public Sink {
+class Derivations final : public RowsSink {
  public:
   Derivations(const Walks& walks, const Queries& queries, const Means& means, Sink& next);
   ~Derivations() override;
 
   void rows(const Rows& rows) override;
-  void summaries(std::size_t /*first_query*/, std::span<const Summary> /*summaries*/) override {}
-  void per_node(std::span<const std::uint64_t> /*queries*/) override {}
-  void count(std::uint64_t /*rows*/) override {}
 
  private:
   class Search;

@@ -4,7 +4,6 @@
 #include "analysis/cfl/summary_graph.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace kleene::grammar {
 namespace {
@@ -24,9 +23,12 @@ struct Callers {
 
 class Builder {
  public:
-  Builder(NodeId node_count, const Unfolding& cells, const Means& means)
-      : cells_(cells), means_(means), nodes_(cells.cell_count(), no_node), count_(node_count) {
-    for (const auto [cell, node] : cells.endings) nodes_[cell] = node;
+  Builder(const Unfolding& cells, const Means& means)
+      : cells_(cells), means_(means), nodes_(cells.cell_count(), no_node) {
+    for (const auto [cell, node] : cells.endings) {
+      nodes_[cell] = count_++;
+      ends_.push_back(node);
+    }
     for (u32 cell = 0; cell < cells.cell_count(); ++cell) {
       if (cells.top[cell] && nodes_[cell] == no_node) nodes_[cell] = count_++;
     }
@@ -43,7 +45,7 @@ class Builder {
     std::vector<TaggedSet> items;
     for (u32 at = 0; at < joins.size(); ++at) {
       callers[at].columns.assign_intersection(returns[joins[at].left], columns);
-      items.push_back({&callers[at].columns});
+      items.emplace_back(callers[at].columns);
     }
     const std::vector<u32> firsts = first_equals(items);
     std::vector<const Callers*> distinct;
@@ -69,7 +71,7 @@ class Builder {
     starts.reserve(cells_.starts.size());
     for (const u32 cell : cells_.starts) starts.push_back(nodes_[cell]);
     return {Graph::from_edges({.node_count = count_, .sources = sources_, .targets = targets_}),
-            std::move(starts)};
+            std::move(ends_), std::move(starts)};
   }
 
  private:
@@ -106,7 +108,8 @@ class Builder {
   const Means& means_;
   /// For each cell of box 0.
   std::vector<NodeId> nodes_;
-  NodeId count_;
+  NodeId count_ = 0;
+  std::vector<NodeId> ends_;
   std::vector<NodeId> sources_;
   std::vector<NodeId> targets_;
   ColumnSet spare_;
@@ -114,9 +117,9 @@ class Builder {
 
 }  // namespace
 
-SummaryGraph summary_graph(NodeId node_count, const Unfolding& cells, const Reduction& reduction,
+SummaryGraph summary_graph(const Unfolding& cells, const Reduction& reduction,
                            std::span<const ColumnSet> returns, const Means& means) {
-  Builder builder(node_count, cells, means);
+  Builder builder(cells, means);
   std::vector<SetSystem::Join> joins = reduction.top_joins;
   std::ranges::stable_sort(joins, {}, &SetSystem::Join::family);
   for (auto first = joins.begin(); first != joins.end();) {

@@ -10,14 +10,15 @@
 namespace kleene::grammar {
 
 struct SummaryGraph {
-  /// Its first nodes are the user's, and are reached where a walk may end.
   Graph graph;
+  /// The user's nodes at which a walk may end, in rising order. They are the first of `graph`.
+  std::vector<NodeId> ends;
   /// The node to search from for each seed of the unfolding.
   std::vector<NodeId> starts;
 };
 
 /// `returns` is the solution of `reduction.system`.
-SummaryGraph summary_graph(NodeId node_count, const Unfolding& cells, const Reduction& reduction,
+SummaryGraph summary_graph(const Unfolding& cells, const Reduction& reduction,
                            std::span<const ColumnSet> returns, const Means& means);
 
 }  // namespace kleene::grammar

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
+#include <deque>
 #include <unordered_map>
 #include <utility>
 
@@ -35,6 +36,32 @@ struct CallSite {
   std::vector<u32> indices{};
 };
 
+/// A number for each place, `none` at first. Neighbouring nodes mostly come to the same state, so
+/// they share a page, and the table of pages stays in the cache. Under an index they seldom do.
+class PlaceNumbers {
+ public:
+  explicit PlaceNumbers(const Machine& machine) : machine_(machine) {}
+
+  /// The reference lasts until the next call.
+  u32& operator[](Place place) {
+    const u32 size = machine_.states[place.state].carries ? 1 : page_size;
+    const u32 offset = place.node & (size - 1);
+    place.node -= offset;
+    const auto [page, fresh] = pages_.try_emplace(place, numbers_.size());
+    if (fresh) numbers_.resize(numbers_.size() + size, none);
+    return numbers_[page->second + offset];
+  }
+
+  u64 bytes() const { return pages_.bucket_count() * 32 + numbers_.capacity() * sizeof(u32); }
+
+ private:
+  static constexpr u32 page_size = 32;
+
+  const Machine& machine_;
+  tsl::robin_map<Place, std::size_t, PlaceHash> pages_;
+  std::vector<u32> numbers_;
+};
+
 class Unfolder {
  public:
   Unfolder(const Walks& walks, const Means& means)
@@ -58,14 +85,14 @@ class Unfolder {
   }
 
   Unfolding run(std::span<const NodeId> seeds) && {
-    cells_.reserve(2 * seeds.size());
     for (const NodeId seed : seeds) result_.starts.push_back(cell(walks_.start(seed)));
     while (!pending_.empty()) {
-      const auto [place, number] = pending_.back();
-      pending_.pop_back();
+      const auto [place, number] = pending_.front();
+      pending_.pop_front();
       expand(place, number);
     }
     number_columns();
+    std::ranges::stable_sort(result_.endings, {}, &Unfolding::Ending::node);
     return std::move(result_);
   }
 
@@ -73,11 +100,13 @@ class Unfolder {
   /// Called for each thing that is added.
   void grow() {
     if (++additions_ % 4096 != 0) return;
-    means_.check(result_.bytes() + parked_ * 8 * sizeof(Meeting),
-                 "the grammar's states on this graph");
+    means_.check(
+        result_.bytes() + cells_.bytes() + entry_cells_.bytes() + parked_ * 8 * sizeof(Meeting),
+        "the grammar's states on this graph");
     // Cells and copies are numbered in 32 bits.
-    if (additions_ > max_node_count)
+    if (additions_ > max_node_count) {
       throw MemoryError("the grammar has too many states on this graph");
+    }
   }
 
   u32 add_cell(u32 state) {
@@ -87,9 +116,9 @@ class Unfolder {
   }
 
   u32 cell(Place place) {
-    const auto [found, fresh] = cells_.try_emplace(place, result_.cell_count());
-    if (fresh) pending_.emplace_back(place, add_cell(place.state));
-    return found->second;
+    u32& number = cells_[place];
+    if (number == none) pending_.emplace_back(place, number = add_cell(place.state));
+    return number;
   }
 
   void copy(u32 from, Place to) {
@@ -102,8 +131,9 @@ class Unfolder {
     walks_.for_each_step(place, [&](Place next, const Arc*) {
       if (!walks_.is_dead_end(next)) copy(number, next);
     });
-    for (u32 at = 0; at < state.calls.size(); ++at)
+    for (u32 at = 0; at < state.calls.size(); ++at) {
       call(first_site_[place.state] + at, place, number);
+    }
     if (!state.final) return;
     if (state.box == 0) {
       result_.endings.push_back({number, place.node});
@@ -117,8 +147,11 @@ class Unfolder {
   void call(u32 site, Place caller, u32 number) {
     const Place entry = walks_.entry(sites_[site].move, caller);
     if (walks_.is_dead_end(entry)) return;
-    const auto [found, fresh] = entries_.try_emplace(entry, result_.cell_count());
-    if (fresh) copy(add_cell(entry.state), entry);
+    u32& entry_cell = entry_cells_[entry];
+    if (entry_cell == none) {
+      entries_.emplace_back(entry, entry_cell = add_cell(entry.state));
+      copy(entry_cell, entry);
+    }
 
     Meeting& met = meeting(site, caller.index);
     if (met.family == none) {
@@ -128,7 +161,7 @@ class Unfolder {
       for (const End end : std::exchange(met.ends, {})) join(site, caller.index, end);
       for (const End end : meeting(site, any_index).ends) join(site, caller.index, end);
     }
-    result_.families[meeting(site, caller.index).family].push_back({0, number, found->second});
+    result_.families[met.family].push_back({0, number, entry_cell});
   }
 
   /// The edges that leave the node say which calls could go on from here, and under which index.
@@ -174,12 +207,11 @@ class Unfolder {
 
   /// The sets of two boxes never mix, so each box, under each index, counts its columns from 0.
   void number_columns() {
-    std::vector<std::pair<Place, u32>> entries(entries_.begin(), entries_.end());
-    std::ranges::sort(entries);
+    std::ranges::stable_sort(entries_);
     std::vector<u32> columns(result_.cell_count());
-    for (u32 at = 1; at < entries.size(); ++at) {
-      const auto& [place, cell] = entries[at];
-      const auto& [earlier, earlier_cell] = entries[at - 1];
+    for (u32 at = 1; at < entries_.size(); ++at) {
+      const auto& [place, cell] = entries_[at];
+      const auto& [earlier, earlier_cell] = entries_[at - 1];
       if (place.state != earlier.state || place.index != earlier.index) continue;
       columns[cell] = columns[earlier_cell] + 1;
       result_.column_count = std::max(result_.column_count, columns[cell] + 1);
@@ -200,11 +232,12 @@ class Unfolder {
   std::vector<std::vector<std::pair<u32, u32>>> returns_;
 
   Unfolding result_;
-  tsl::robin_map<Place, u32, PlaceHash> cells_;
-  tsl::robin_map<Place, u32, PlaceHash> entries_;
+  PlaceNumbers cells_{machine_};
+  PlaceNumbers entry_cells_{machine_};
+  std::vector<std::pair<Place, u32>> entries_;
   /// References into it last.
   std::unordered_map<u64, Meeting> meetings_;
-  std::vector<std::pair<Place, u32>> pending_;
+  std::deque<std::pair<Place, u32>> pending_;
   std::vector<std::pair<u32, u32>> wanted_;
   u64 parked_ = 0;
   u64 additions_ = 0;

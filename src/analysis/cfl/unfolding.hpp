@@ -37,7 +37,7 @@ struct Unfolding {
   u32 column_count = 1;
   /// The cell of each seed, in the order given.
   std::vector<u32> starts;
-  /// Where box 0 may end.
+  /// Where box 0 may end, by rising node.
   std::vector<Ending> endings;
 
   u32 cell_count() const { return static_cast<u32>(top.size()); }

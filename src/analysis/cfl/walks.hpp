@@ -2,29 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
-#include <vector>
 
-#include "analysis/cfl/machine.hpp"
-#include "kleene/types.hpp"
-
-namespace kleene {
-class Queries;
-}  // namespace kleene
+#include "analysis/barriers.hpp"
+#include "analysis/cfl/arcs.hpp"
 
 namespace kleene::grammar {
-
-/// An edge as it reads when walked from one end.
-struct Arc {
-  u32 letter = 0;
-  /// 0 for a letter without one.
-  u32 index = 0;
-  NodeId head = 0;
-  /// Its place in `GraphData::edges`.
-  EdgeIndex edge = 0;
-
-  auto operator<=>(const Arc&) const = default;
-};
 
 /// Where a walk stands.
 struct Place {
@@ -49,14 +31,15 @@ struct PlaceHash {
 
 class Walks {
  public:
-  /// Keeps the edges that the direction and restrictions, which all queries share, leave open.
-  Walks(const GrammarData& grammar, const Queries& queries);
+  /// With the labels, avoided nodes and cuts of this query.
+  Walks(const Arcs& arcs, const Queries& queries, std::size_t query)
+      : arcs_(arcs), machine_(arcs.machine) {
+    barriers_.use(queries, query);
+  }
 
   const Machine& machine() const { return machine_; }
-  NodeId node_count() const { return static_cast<NodeId>(offsets_.size() - 1); }
-  std::span<const Arc> arcs_from(NodeId node) const {
-    return std::span(arcs_).subspan(offsets_[node], offsets_[node + 1] - offsets_[node]);
-  }
+  /// Those that the query may not take too.
+  std::span<const Arc> arcs_from(NodeId node) const { return arcs_.from(node); }
 
   Place place(u32 state, u32 index, NodeId node) const {
     return {state, machine_.states[state].carries ? index : 0, node};
@@ -75,12 +58,14 @@ class Walks {
         visit(place(move.to, from.index, from.node), nullptr);
         continue;
       }
-      for (u32 index = 0; index < index_count_; ++index) {
+      for (u32 index = 0; index < arcs_.index_count; ++index) {
         visit(Place{move.to, index, from.node}, nullptr);
       }
     }
     any_match(from, [&](const Move& move, const Arc& arc) {
-      visit(place(move.to, state.carries ? from.index : arc.index, arc.head), &arc);
+      if (barriers_.empty() || barriers_.admit(from.node, arc.head, arc.code)) {
+        visit(place(move.to, state.carries ? from.index : arc.index, arc.head), &arc);
+      }
       return false;
     });
   }
@@ -116,11 +101,9 @@ class Walks {
     return false;
   }
 
-  Machine machine_;
-  std::vector<u64> offsets_;
-  /// Sorted within each node.
-  std::vector<Arc> arcs_;
-  u32 index_count_ = 1;
+  const Arcs& arcs_;
+  const Machine& machine_;
+  Barriers barriers_;
 };
 
 }  // namespace kleene::grammar

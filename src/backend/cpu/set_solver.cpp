@@ -37,8 +37,9 @@ struct Set {
 
 struct Family {
   ColumnSet columns;
-  /// Of the members that have news.
-  std::vector<u32> changed;
+  /// The columns of the members that have news, as they are gathered and as a set.
+  std::vector<u32> gathered;
+  ColumnSet changed;
   /// For each tile of `columns`, the joins whose left has met it.
   std::vector<std::vector<u32>> readers;
 };
@@ -47,8 +48,13 @@ struct Family {
 struct Term {
   u32 join = 0;
   Part part = whole;
+  /// Of the members to read.
   ColumnSet columns{};
+  /// The places among the family's tiles of those that the join meets for the first time.
+  std::vector<u32> met{};
   ColumnSet sum{};
+  /// What of the sum is new to the join.
+  ColumnSet gain{};
 };
 
 /// One thread's room for a union.
@@ -82,6 +88,12 @@ class Accumulator {
   u64 union_ = 1;
 };
 
+/// What each thread has to itself.
+struct alignas(64) Workshop {
+  Accumulator accumulator;
+  ColumnSet spare{};
+};
+
 class Solver {
  public:
   Solver(const SetJob& job, unsigned threads)
@@ -102,23 +114,24 @@ class Solver {
       family.readers.resize(family.columns.tiles().size());
       family_of_.resize(system_.family_offsets[number + 1], number);
     }
-    accumulators_.resize(threads, Accumulator(system_));
-    charge(system_.set_count * (sizeof(Set) + (2 + threads) * sizeof(u64)) +
+    workshops_.resize(threads, {Accumulator(system_)});
+    charge(job.taken_bytes + system_.set_count * (sizeof(Set) + (2 + threads) * sizeof(u64)) +
            system_.members.size() * (sizeof(Member) + sizeof(Tile)));
   }
 
   SetSolution solve() && {
     seed(0, 0);
     for (copy(); !changed_.empty(); copy()) {
+      if (job_.give_up && job_.give_up(round_)) return {.rounds = round_};
       ++round_;
       find_twins();
-      std::vector<Term> terms = terms_of_new_columns();
-      add_terms_of_news(terms);
+      std::vector<Term> terms = due_terms();
       join(terms);
     }
     SetSolution solution{.rounds = round_, .peak_bytes = peak_bytes_};
-    for (const u32 set : system_.wanted)
+    for (const u32 set : system_.wanted) {
       solution.sets.push_back(std::move(sets_[set].parts[whole]));
+    }
     return solution;
   }
 
@@ -126,13 +139,20 @@ class Solver {
   void charge(u64 bytes) {
     const u64 total = bytes_ += bytes;
     if (total <= job_.budget_bytes) return;
-    // Three parts of a set and four of a join's terms, each with as much room again to grow.
-    const u64 full_sets = 2 * (u64{3} * system_.set_count + 4 * system_.joins.size());
+    // Three parts of a set and three of each of a join's terms, some with room to grow.
+    const u64 full_sets = u64{6} * system_.set_count + 8 * system_.joins.size();
     refuse_sets(job_, total,
                 total + full_sets * (system_.column_count / Tile::columns + 1) * sizeof(Tile));
   }
 
+  /// A copy takes no more room than it needs.
+  void keep(ColumnSet& set, const ColumnSet& content) {
+    set = content;
+    if (!set.empty()) charge(set.bytes());
+  }
+
   void release(ColumnSet& set) {
+    if (set.bytes() == 0) return;
     peak_bytes_ = std::max<u64>(peak_bytes_, bytes_);
     bytes_ -= set.bytes();
     set = {};
@@ -188,95 +208,99 @@ class Solver {
     for (const u32 number : changed_) {
       if (!row_of(members_of_, number).empty()) members.push_back(number);
     }
-    in_parallel(part_count, members.size(), [&](u64 part, Accumulator&) {
+    in_parallel(part_count, members.size(), [&](u64 part, Workshop&) {
       std::vector<TaggedSet> items;
       items.reserve(members.size());
-      for (const u32 number : members) items.push_back({&sets_[number].parts[part]});
+      for (const u32 number : members) items.emplace_back(sets_[number].parts[part]);
       const std::vector<u32> firsts = first_equals(items);
-      for (u32 at = 0; at < members.size(); ++at)
+      for (u32 at = 0; at < members.size(); ++at) {
         sets_[members[at]].twins[part] = members[firsts[at]];
+      }
     });
   }
 
-  std::vector<Term> terms_of_new_columns() {
+  /// Those whose left has news, and those that may read a member that has.
+  std::vector<Term> due_terms() {
     std::vector<Term> terms;
-    ColumnSet met;
+    std::vector<u32> touched;
     for (const u32 number : changed_) {
-      const Set& left = sets_[number];
-      for (const u32 join : row_of(joins_of_, number)) {
-        Family& family = families_[system_.joins[join].family];
-        Term term{join, whole};
-        term.columns.assign_intersection(left.parts[news], family.columns);
-        if (term.columns.empty()) continue;
-        charge(term.columns.bytes());
-        met.assign_intersection(left.parts[whole], family.columns);
-        subscribe(join, family, term.columns, met);
-        terms.push_back(std::move(term));
+      for (const u32 join : row_of(joins_of_, number)) terms.push_back({join, whole});
+      for (const u32 at : row_of(members_of_, number)) {
+        std::vector<u32>& gathered = families_[family_of_[at]].gathered;
+        if (gathered.empty()) touched.push_back(family_of_[at]);
+        gathered.push_back(system_.members[at].column);
+      }
+    }
+    for (const u32 number : touched) {
+      Family& family = families_[number];
+      std::ranges::sort(family.gathered);
+      family.changed.clear();
+      for (const u32 column : std::exchange(family.gathered, {})) family.changed.append(column);
+      const auto all = family.columns.tiles();
+      auto place = all.begin();
+      for (const Tile& tile : family.changed.tiles()) {
+        place = seek(place, all.end(), tile.index, &Tile::index);
+        for (const u32 join : family.readers[static_cast<std::size_t>(place - all.begin())]) {
+          if (std::exchange(woken_[join], round_) != round_) terms.push_back({join, news});
+        }
       }
     }
     return terms;
   }
 
-  /// A join meets a tile when all that it has there is new.
-  void subscribe(u32 join, Family& family, const ColumnSet& added, const ColumnSet& met) {
-    const auto all = family.columns.tiles();
-    auto place = all.begin();
-    auto tile = met.tiles().begin();
-    for (const Tile& fresh : added.tiles()) {
-      tile = seek(tile, met.tiles().end(), fresh.index, &Tile::index);
-      if (*tile != fresh) continue;
-      place = seek(place, all.end(), fresh.index, &Tile::index);
-      family.readers[static_cast<std::size_t>(place - all.begin())].push_back(join);
-      charge(2 * sizeof(join));
+  TaggedSet choose_members(Term& term, ColumnSet& spare) {
+    const SetSystem::Join& join = system_.joins[term.join];
+    const Family& family = families_[join.family];
+    const auto& left = sets_[join.left].parts;
+    if (term.part == news) {
+      spare.assign_intersection(left[whole], family.changed);
+    } else {
+      spare.assign_intersection(left[news], family.columns);
+      term.met = tiles_met(spare, left[whole], family.columns);
     }
+    keep(term.columns, spare);
+    return TaggedSet(term.columns, u64{join.family} * part_count + term.part);
   }
 
-  void add_terms_of_news(std::vector<Term>& terms) {
-    std::vector<u32> touched;
-    for (const u32 number : changed_) {
-      for (const u32 at : row_of(members_of_, number)) {
-        std::vector<u32>& changed = families_[family_of_[at]].changed;
-        if (changed.empty()) touched.push_back(family_of_[at]);
-        changed.push_back(system_.members[at].column);
-      }
+  /// A join meets a tile of its family when all that it has there is new.
+  static std::vector<u32> tiles_met(const ColumnSet& added, const ColumnSet& left,
+                                    const ColumnSet& family) {
+    std::vector<u32> met;
+    auto own = left.tiles().begin();
+    auto place = family.tiles().begin();
+    for (const Tile& fresh : added.tiles()) {
+      own = seek(own, left.tiles().end(), fresh.index, &Tile::index);
+      place = seek(place, family.tiles().end(), fresh.index, &Tile::index);
+      Tile all = *own++;
+      all.intersect(*place++);
+      if (all == fresh) met.push_back(static_cast<u32>(place - family.tiles().begin() - 1));
     }
-    for (const u32 number : touched) {
-      Family& family = families_[number];
-      std::ranges::sort(family.changed);
-      ColumnSet changed;
-      for (const u32 column : std::exchange(family.changed, {})) changed.append(column);
-      const auto all = family.columns.tiles();
-      auto place = all.begin();
-      for (const Tile& tile : changed.tiles()) {
-        place = seek(place, all.end(), tile.index, &Tile::index);
-        for (const u32 join : family.readers[static_cast<std::size_t>(place - all.begin())]) {
-          if (std::exchange(woken_[join], round_) == round_) continue;
-          Term term{join, news};
-          term.columns.assign_intersection(sets_[system_.joins[join].left].parts[whole], changed);
-          charge(term.columns.bytes());
-          if (!term.columns.empty()) terms.push_back(std::move(term));
-        }
-      }
-    }
+    return met;
   }
 
   void join(std::vector<Term>& terms) {
-    std::vector<TaggedSet> items;
-    items.reserve(terms.size());
-    for (const Term& term : terms) {
-      items.push_back(
-          {&term.columns, u64{system_.joins[term.join].family} * part_count + term.part});
-    }
+    const u64 count = terms.size();
+    std::vector<TaggedSet> items(count);
+    in_parallel(count, count,
+                [&](u64 at, Workshop& own) { items[at] = choose_members(terms[at], own.spare); });
     const std::vector<u32> firsts = first_equals(items);
-    in_parallel(terms.size(), terms.size(), [&](u64 at, Accumulator& accumulator) {
-      if (firsts[at] == at) unite(terms[at], accumulator);
+    in_parallel(count, count, [&](u64 at, Workshop& own) {
+      if (firsts[at] == at) unite(terms[at], own.accumulator);
     });
+    in_parallel(count, count, [&](u64 at, Workshop& own) {
+      const Set& into = sets_[system_.joins[terms[at].join].into];
+      own.spare.assign_difference(terms[firsts[at]].sum, into.parts[whole]);
+      keep(terms[at].gain, own.spare);
+    });
+
     for (const u32 number : std::exchange(changed_, {})) release(sets_[number].parts[news]);
-    for (u32 at = 0; at < terms.size(); ++at) {
-      give(system_.joins[terms[at].join].into, terms[firsts[at]].sum);
-      release(terms[at].columns);
+    for (Term& term : terms) {
+      const SetSystem::Join& join = system_.joins[term.join];
+      for (const u32 place : term.met) families_[join.family].readers[place].push_back(term.join);
+      charge(term.met.size() * 2 * sizeof(term.join));
+      give(join.into, term.gain);
+      for (ColumnSet* set : {&term.columns, &term.sum, &term.gain}) release(*set);
     }
-    for (Term& term : terms) release(term.sum);
   }
 
   void unite(Term& term, Accumulator& accumulator) {
@@ -298,10 +322,14 @@ class Solver {
   template <class Body>
   void in_parallel(u64 count, u64 work, Body body) {
     const auto threads =
-        static_cast<unsigned>(std::min({accumulators_.size(), count, work / 256 + 1}));
+        static_cast<unsigned>(std::min({workshops_.size(), count, work / 256 + 1}));
+    const u64 grain = count / 1024 + 1;
     std::atomic<u64> next{0};
     parallel_for(threads, 1, threads, [&](u64 thread, u64) {
-      for (u64 at = 0; (at = next++) < count;) body(at, accumulators_[thread]);
+      for (u64 first = 0; (first = next.fetch_add(grain)) < count;) {
+        for (u64 at = first; at < std::min(first + grain, count); ++at)
+          body(at, workshops_[thread]);
+      }
     });
   }
 
@@ -320,7 +348,7 @@ class Solver {
   std::vector<u64> woken_;
   u64 round_ = 0;
   ColumnSet gained_;
-  std::vector<Accumulator> accumulators_;
+  std::vector<Workshop> workshops_;
   std::atomic<u64> bytes_{0};
   u64 peak_bytes_ = 0;
 };

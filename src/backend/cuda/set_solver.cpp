@@ -1,10 +1,6 @@
 // Lays a set system out for the device, and solves it there in one launch.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstring>
 #include <numeric>
 
 #include "backend/cuda/cuda_backend.hpp"
@@ -107,6 +103,7 @@ Packing pack(const SetSystem& system, sets::Parameters& p) {
   p.join_count = static_cast<u32>(system.joins.size());
   p.wanted_count = static_cast<u32>(system.wanted.size());
   p.word_count = (system.column_count + 31) / 32;
+  p.stripe_shift = std::max<u32>(std::bit_width((p.word_count - 1) / 32), 5);
 
   Packing packing;
   const auto for_each_copy = [&](auto visit) {
@@ -130,7 +127,7 @@ Packing pack(const SetSystem& system, sets::Parameters& p) {
   packing.place(p.sets, system.set_count);
   packing.place(p.queued_for, system.set_count);
   packing.place(p.queues, u64{2} * system.set_count);
-  packing.place(p.family_rounds, system.family_count());
+  packing.place(p.grown_residues, system.family_count());
   packing.place(p.grown, family_words);
   return packing;
 }
@@ -174,7 +171,7 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
       std::clamp<u64>(shared ? ~u64{0} : budget / 4 / block_bytes, 1, info().processors));
   if (!shared) packing.place(p.accumulators, blocks * block_bytes / sizeof(u32));
   packing.place(p.arena, 0);
-  const u64 fixed_bytes = packing.bytes() + output_bytes + 512;
+  const u64 fixed_bytes = job.taken_bytes + packing.bytes() + output_bytes + 512;
   if (fixed_bytes >= budget) refuse_sets(job, fixed_bytes, fixed_bytes + full_arena_bytes(p));
   const u64 most = std::min({budget - fixed_bytes, full_arena_bytes(p), most_arena_bytes});
 
@@ -186,6 +183,7 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
                                    true}};
   const std::array outputs = {KernelOutput{output_bytes}};
   p.cancelled = cancelled_.data<u32>();
+  p.slice_cycles = slice_cycles_;
   for (u64 arena = std::min(first_arena_bytes, most);;
        arena = std::min(arena * arena_growth, most)) {
     const runtime::Buffer memory = gpu_->device_memory().allocate(packing.bytes() + arena);
@@ -193,16 +191,21 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
     p.arena_words = arena / sizeof(sets::Word);
     *cancelled_.data<u32>() = 0;
     const std::array inputs = {by_value(p)};
-    Ticket launch = pipeline.submit(
-        {.stages = stages, .inputs = inputs, .outputs = outputs, .replay = false}, &telemetry);
-    const Bytes output = wait(launch, job.control, telemetry)[0];
-
-    const sets::Outcome outcome = view_as<sets::Outcome>(output)[0];
+    Ticket launch;
+    Bytes output;
+    sets::Outcome outcome{};
+    do {
+      launch = {};
+      launch = pipeline.submit(
+          {.stages = stages, .inputs = inputs, .outputs = outputs, .replay = false}, &telemetry);
+      output = wait(launch, job.control, telemetry)[0];
+      outcome = view_as<sets::Outcome>(output)[0];
+    } while (outcome.stop == sets::paused);
     if (outcome.stop == sets::cancelled) throw Interrupted("interrupted");
     if (outcome.stop == sets::running) {
-      fmt::print(stderr, "[arena {} MB] ", outcome.harvest_end >> 17);
       const auto rows = view_as<sets::Row>(output.subspan(sizeof outcome));
-      return {fetch(*gpu_, p, outcome, rows, telemetry), outcome.rounds, memory.size()};
+      return {fetch(*gpu_, p, outcome, rows, telemetry), outcome.rounds,
+              job.taken_bytes + memory.size()};
     }
     if (arena == most) {
       refuse_sets(job, fixed_bytes + outcome.harvest_end * sizeof(sets::Word),

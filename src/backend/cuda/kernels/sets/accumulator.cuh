@@ -10,6 +10,14 @@ namespace kleene::device::sets {
 inline Row load(const Row& row) { return bits_as<Row>(*reinterpret_cast<const u64*>(&row)); }
 inline void store(Row& row, Row value) { *reinterpret_cast<u64*>(&row) = bits_as<u64>(value); }
 
+inline u32 warp_or(u32 bits) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(all_lanes, bits);
+#else
+  return warp_reduce(bits, [](u32 a, u32 b) { return a | b; });
+#endif
+}
+
 /// All lanes call each member together. It is all zeros between uses.
 class Accumulator {
  public:
@@ -20,8 +28,7 @@ class Accumulator {
   void add(Word word) {
     if (word.bits == 0) return;
     atomicOr(words_ + word.index, word.bits);
-    low_ = least(low_, word.index);
-    end_ = greatest(end_, word.index + 1);
+    stripes_ |= 1U << (word.index >> p_.stripe_shift);
   }
 
   /// The same row in every lane.
@@ -38,7 +45,7 @@ class Accumulator {
 
   /// Returns whether anything is left.
   bool remove(Row row) {
-    if (!warp_any(end_ != 0)) return false;
+    if (!warp_any(stripes_ != 0)) return false;
     __syncwarp();
     for (u32 at = lane_id(); at < row.count; at += 32) {
       const Word word = p_.arena[row.first + at];
@@ -46,6 +53,9 @@ class Accumulator {
     }
     return count() != 0;
   }
+
+  /// A bit for each word that is not empty, by its index modulo 32, as of the last `remove`.
+  u32 residues() const { return residues_; }
 
   /// Returns `row` with everything added, and is left empty. New words go last, by rising index.
   Row move_into(Row row) {
@@ -57,17 +67,15 @@ class Accumulator {
     }
     const u32 total = row.count + count();
     const bool fits = total <= (1U << row.room) / 2 || relocate(row, total);
-    for (u32 first = low_; first < end_; first += 32) {
-      const u32 index = first + lane_id();
-      const u32 bits = index < end_ ? take(index) : 0;
+    for_each_index([&](u32 index) {
+      const u32 bits = index < p_.word_count ? take(index) : 0;
       const u32 filled = fits ? warp_ballot(bits != 0) : 0;
       if (fits && bits != 0) {
         p_.arena[row.first + row.count + __popc(filled & lanes_below())] = {index, bits};
       }
       row.count += __popc(filled);
-    }
-    low_ = no_node;
-    end_ = 0;
+    });
+    stripes_ = 0;
     __syncwarp();
     return row;
   }
@@ -94,19 +102,30 @@ class Accumulator {
     }
   }
 
-  /// Of the words that are not empty. The lanes now agree on the range that holds them.
+  /// A word for each lane, through the stripes that are marked. The last may lie past the end.
+  template <class Visit>
+  void for_each_index(Visit visit) const {
+    for (u32 rest = stripes_; rest != 0; rest &= rest - 1) {
+      const u32 begin = (__ffs(rest) - 1) << p_.stripe_shift;
+      const u32 end = least(begin + (1U << p_.stripe_shift), p_.word_count);
+      for (u32 first = begin; first < end; first += 32) visit(first + lane_id());
+    }
+  }
+
+  /// Of the words that are not empty. The lanes now agree on the stripes that hold them.
   u32 count() {
     __syncwarp();
-    low_ = ~warp_max(~low_);
-    end_ = warp_max(end_);
+    stripes_ = warp_or(stripes_);
     u32 filled = 0;
-    for (u64 index = u64{low_} + lane_id(); index < end_; index += 32) filled += cell(index) != 0;
-    filled = warp_sum(filled);
-    if (filled == 0) {
-      low_ = no_node;
-      end_ = 0;
-    }
-    return filled;
+    u32 stripes = 0;
+    for_each_index([&](u32 index) {
+      if (index >= p_.word_count || cell(index) == 0) return;
+      ++filled;
+      stripes |= 1U << (index >> p_.stripe_shift);
+    });
+    stripes_ = warp_or(stripes);
+    residues_ = warp_ballot(filled != 0);
+    return warp_sum(filled);
   }
 
   /// The old words stay as they are, for the warps that are reading them.
@@ -119,8 +138,9 @@ class Accumulator {
       out_of_room_ = true;
       return false;
     }
-    for (u32 at = lane_id(); at < row.count; at += 32)
+    for (u32 at = lane_id(); at < row.count; at += 32) {
       p_.arena[first + at] = p_.arena[row.first + at];
+    }
     row.first = first;
     row.room = room;
     return true;
@@ -128,9 +148,9 @@ class Accumulator {
 
   const Parameters& p_;
   u32* words_;
-  /// The words that this lane has touched.
-  u32 low_ = no_node;
-  u32 end_ = 0;
+  /// Those that this lane has touched.
+  u32 stripes_ = 0;
+  u32 residues_ = 0;
   bool out_of_room_ = false;
 };
 

@@ -30,6 +30,8 @@ struct Set {
   /// When it last grew.
   u32 round;
   u32 step;
+  /// A bit for each word of `whole`, by its index modulo 32.
+  u32 residues;
 };
 
 /// A word of a family's columns.
@@ -59,7 +61,7 @@ struct Lists {
   const T* items;
 };
 
-enum Stop : u32 { running, arena_full, cancelled };
+enum Stop : u32 { running, paused, arena_full, cancelled };
 
 /// What one step leaves for the next.
 struct Handover {
@@ -67,10 +69,19 @@ struct Handover {
   u32 stop;
 };
 
+/// Where a paused kernel goes on. The step is 0 before the first launch.
+struct Position {
+  u32 step;
+  u32 round;
+  /// The last step was of joins.
+  bool joined;
+};
+
 struct Progress {
   /// In turn read, filled and cleared, so that no block sees a value that another has not.
   Handover handovers[3];
   u32 barrier;
+  Position position;
   u64 arena_used;
 };
 
@@ -87,6 +98,8 @@ struct Parameters {
   u32 join_count;
   u32 wanted_count;
   u32 word_count;
+  /// The words fall into at most 32 stripes of `1 << stripe_shift`, which is 32 or more.
+  u32 stripe_shift;
   Lists<u32> inputs;
   Lists<u32> copies;
   Lists<Membership> memberships;
@@ -104,16 +117,19 @@ struct Parameters {
   u32* queued_for;
   /// Two, of `set_count` each.
   u32* queues;
-  /// For each family, the last round in which a member grew.
-  u32* family_rounds;
-  /// For each family word, that round in the high half, and in the low half the members that grew.
+  /// For each family word: in the high half the last round in which a member grew, and in the low
+  /// half those members.
   u64* grown;
+  /// The same for each family, with the residues of those words.
+  u64* grown_residues;
   /// `word_count` for each warp. Null where they fit into shared memory.
   u32* accumulators;
   Word* arena;
   u64 arena_words;
 
   const volatile u32* cancelled;
+  /// The kernel pauses after this long, unless it is 0.
+  u64 slice_cycles;
 };
 
 }  // namespace kleene::device::sets

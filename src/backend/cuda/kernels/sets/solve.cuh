@@ -20,15 +20,27 @@ class Solver {
   Solver(const Parameters& p, u32* words) : p_(p), sum_(p, words) {}
 
   void run(Outcome& outcome, Row* harvest) {
-    if (Grid::thread() == 0) wake(0);
-    Handover last = next_step();
-    for (bool joined = false; last.stop == running && (last.queued != 0 || !joined);) {
+    const u64 began = cycle_count();
+    const Position resumed = p_.progress->position;
+    if (resumed.step == 0) {
+      if (Grid::thread() == 0) wake(0);
+      next_step();
+    } else {
+      step_ = resumed.step;
+      round_ = resumed.round;
+    }
+    Handover last{handover(step_).queued, running};
+    bool joined = resumed.joined;
+    while (last.stop == running && (last.queued != 0 || !joined)) {
       joined = last.queued == 0;
       if (joined) {
         join_all();
         ++round_;
       }
       for (u32 at = Grid::warp(); at < last.queued; at += Grid::warps()) pull(queue(step_)[at]);
+      if (Grid::thread() == 0 && p_.slice_cycles != 0 && cycle_count() - began > p_.slice_cycles) {
+        atomicMax(&handover(step_ + 1).stop, paused);
+      }
       last = next_step();
     }
     if (Grid::thread() == 0) outcome.harvest_begin = p_.progress->arena_used;
@@ -42,6 +54,7 @@ class Solver {
       last = next_step();
     }
     if (Grid::thread() != 0) return;
+    p_.progress->position = {step_, round_, joined};
     outcome.harvest_end = p_.progress->arena_used;
     outcome.rounds = round_ - 1;
     outcome.stop = last.stop;
@@ -82,6 +95,7 @@ class Solver {
     const Row whole = load(set.whole);
     if (!sum_.remove(whole)) return;
 
+    const u32 residues = sum_.residues();
     const bool first_of_round = set.round != round_;
     Row news = load(set.news);
     if (first_of_round) news.count = 0;
@@ -93,6 +107,7 @@ class Solver {
       store(set.whole, grown);
       set.round = round_;
       set.step = step_;
+      set.residues |= residues;
     }
     for (u32 at = p_.copies.offsets[number] + lane_id(); at < p_.copies.offsets[number + 1];
          at += 32) {
@@ -106,17 +121,26 @@ class Solver {
     for (u32 at = lists.offsets[number] + lane_id(); at < lists.offsets[number + 1]; at += 32) {
       const Membership member = lists.items[at];
       if (was_empty) wake(member.entry);
-      p_.family_rounds[member.family] = round_;
-      // The first of a round clears the bits of the last.
-      atomic_max(p_.grown + member.word, u64{round_} << 32);
-      atomicOr(reinterpret_cast<unsigned long long*>(p_.grown + member.word), 1ULL << member.bit);
+      mark(p_.grown[member.word], member.bit);
+      mark(p_.grown_residues[member.family], p_.families.items[member.word].index % 32);
     }
+  }
+
+  /// The first mark of a round clears those of the last.
+  void mark(u64& marks, u32 bit) const {
+    atomic_max(&marks, u64{round_} << 32);
+    atomicOr(reinterpret_cast<unsigned long long*>(&marks), 1ULL << bit);
+  }
+  u32 of_this_round(u64 marks) const { return marks >> 32 == round_ ? static_cast<u32>(marks) : 0; }
+
+  bool may_read_news(Join join) const {
+    return (of_this_round(p_.grown_residues[join.family]) & p_.sets[join.left].residues) != 0;
   }
 
   void join_all() {
     Grid::for_each_word(p_.join_count, [&](u32 own) {
       const bool due = own < p_.join_count && (p_.sets[p_.joins[own].left].round == round_ ||
-                                               p_.family_rounds[p_.joins[own].family] == round_);
+                                               may_read_news(p_.joins[own]));
       for (u32 lanes = warp_ballot(due); lanes != 0; lanes &= lanes - 1) {
         join(p_.joins[from_lane(own, __ffs(lanes) - 1)]);
       }
@@ -126,7 +150,7 @@ class Solver {
   void join(Join join) {
     const Set& left = p_.sets[join.left];
     if (left.round == round_) add_members(load(left.news), join.family, false);
-    if (p_.family_rounds[join.family] == round_) add_members(load(left.whole), join.family, true);
+    if (may_read_news(join)) add_members(load(left.whole), join.family, true);
     Set& into = p_.sets[join.into];
     if (!sum_.remove(load(into.whole))) return;
     Row given = load(into.given);
@@ -153,8 +177,7 @@ class Solver {
       const u32 place = find_word(family, word.index);
       const FamilyWord own = p_.families.items[place];
       u32 chosen = own.index == word.index ? word.bits & own.bits : 0;
-      if (news_only)
-        chosen &= p_.grown[place] >> 32 == round_ ? static_cast<u32>(p_.grown[place]) : 0;
+      if (news_only) chosen &= of_this_round(p_.grown[place]);
       if (!warp_any(chosen != 0)) continue;
 
       const BitDealer dealer(chosen, 32 * lane_id());

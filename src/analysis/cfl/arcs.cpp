@@ -1,12 +1,12 @@
-#include "analysis/cfl/walks.hpp"
+#include "analysis/cfl/arcs.hpp"
 
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
-#include "analysis/barriers.hpp"
 #include "analysis/cfl/terminals.hpp"
 #include "core/quoted.hpp"
 #include "kleene/error.hpp"
@@ -50,19 +50,13 @@ class Indices {
   tsl::robin_map<std::string, u32> numbers_;
 };
 
-}  // namespace
-
-Walks::Walks(const GrammarData& grammar, const Queries& queries)
-    : machine_(machine_of(grammar)), offsets_(u64{queries.graph().node_count()} + 2) {
-  const GraphData& graph = *queries.graph().data();
-  const Direction direction = queries.request().direction;
+Arcs read_arcs(const GraphData& graph, const GrammarData& grammar, Direction direction) {
+  Arcs arcs{.machine = machine_of(grammar)};
   const Terminals terminals = match_terminals(grammar, graph);
-  std::vector<bool> used(machine_.indexed.size());
-  for (const Machine::State& state : machine_.states) {
+  std::vector<bool> used(arcs.machine.indexed.size());
+  for (const Machine::State& state : arcs.machine.states) {
     for (const Move& move : state.letters) used[move.symbol] = true;
   }
-  Barriers barriers;
-  if (queries.size() != 0) barriers.use(queries, 0);
 
   const Adjacency& edges = graph.edges;
   const auto for_each_arc = [&](auto visit) {
@@ -72,9 +66,8 @@ Walks::Walks(const GrammarData& grammar, const Queries& queries)
         const auto walk = [&](NodeId tail, NodeId head, bool backward) {
           for (const Terminals::Match& match : terminals.matches[label]) {
             const auto read = [&](u32 letter) {
-              if (used[letter] && barriers.admit(tail, head, arc_code(label, backward))) {
-                visit(tail, Arc{letter, 0, head, edge}, match, label);
-              }
+              if (!used[letter]) return;
+              visit(tail, Arc{letter, 0, head, arc_code(label, backward), edge}, match);
             };
             const u32 letter = match.letter ^ (backward ? 1 : 0);
             if (direction != Direction::reverse) read(letter);
@@ -88,19 +81,44 @@ Walks::Walks(const GrammarData& grammar, const Queries& queries)
   };
 
   // A node is counted two places on, so that filling its arcs leaves their end one place on.
-  for_each_arc([&](NodeId tail, auto&&...) { ++offsets_[tail + 2]; });
-  std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
-  arcs_.resize(offsets_.back());
+  std::vector<u64>& offsets = arcs.offsets;
+  offsets.resize(u64{graph.node_count} + 2);
+  for_each_arc([&](NodeId tail, auto&&...) { ++offsets[tail + 2]; });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  arcs.items = Array<Arc>::uninitialised(offsets.back());
   Indices indices(graph);
-  for_each_arc([&](NodeId tail, Arc arc, const Terminals::Match& match, LabelId label) {
-    if (machine_.indexed[arc.letter]) arc.index = indices.of(match, label, arc.edge);
-    arcs_[offsets_[tail + 1]++] = arc;
+  for_each_arc([&](NodeId tail, Arc arc, const Terminals::Match& match) {
+    if (arcs.machine.indexed[arc.letter]) arc.index = indices.of(match, arc.code / 2, arc.edge);
+    arcs.items[offsets[tail + 1]++] = arc;
   });
-  offsets_.pop_back();
-  index_count_ = std::max(indices.count(), 1U);
+  offsets.pop_back();
+  arcs.index_count = std::max(indices.count(), 1U);
   for (NodeId node = 0; node < graph.node_count; ++node) {
-    std::sort(arcs_.data() + offsets_[node], arcs_.data() + offsets_[node + 1]);
+    std::sort(arcs.items.data() + offsets[node], arcs.items.data() + offsets[node + 1]);
   }
+  return arcs;
+}
+
+struct LatestArcs {
+  std::mutex mutex;
+  GrammarData grammar;
+  Direction direction = Direction::forward;
+  std::shared_ptr<const Arcs> arcs;
+};
+
+}  // namespace
+
+std::shared_ptr<const Arcs> arcs_of(const GraphData& graph, const GrammarData& grammar,
+                                    Direction direction) {
+  auto& latest = graph.derived.get<LatestArcs>();
+  const std::scoped_lock lock(latest.mutex);
+  if (!latest.arcs || latest.direction != direction || latest.grammar != grammar) {
+    latest.arcs.reset();
+    latest.grammar = grammar;
+    latest.direction = direction;
+    latest.arcs = std::make_shared<const Arcs>(read_arcs(graph, grammar, direction));
+  }
+  return latest.arcs;
 }
 
 }  // namespace kleene::grammar

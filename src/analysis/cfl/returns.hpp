@@ -1,0 +1,13 @@
+#pragma once
+
+#include "backend/set_system.hpp"
+#include "engine/invocation.hpp"
+
+namespace kleene::grammar {
+
+/// Solves the system on the engine's device, within its budget, of which the host already holds
+/// `host_bytes`.
+SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem& system,
+                          u64 host_bytes);
+
+}  // namespace kleene::grammar
