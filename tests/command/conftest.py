@@ -31,6 +31,7 @@ class Kleene:
             "components",
             "dataflow",
             "run",
+            "cfl",
         )
         if solves and "--device" not in words:
             words += ["--device", self.device]

@@ -30,8 +30,9 @@ std::string compile_all(const std::vector<KernelSource>& sources, const char* ar
 }
 
 TEST(Kernels, EveryVariantCompiles) {
-  std::vector<KernelSource> sources = {drain_source(4), drain_source(8), components_source(false),
-                                       components_source(true)};
+  std::vector<KernelSource> sources = {drain_source(4),          drain_source(8),
+                                       components_source(false), components_source(true),
+                                       sets_source(false),       sets_source(true)};
   for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
   // Optimising takes nine tenths of the time and finds no fault in the source.
   for (KernelSource& source : sources) source.options.emplace_back("-G");
@@ -73,7 +74,8 @@ TEST(Kernels, EachFormOfRulesCompiles) {
 TEST(Kernels, EachShapeCompilesForTheOldestArchitecture) {
   EXPECT_EQ(compile_all({traversal_source({.shape = Shape::grid}),
                          traversal_source({.shape = Shape::lanes, .values = ValueKind::narrow16}),
-                         traversal_source({.shape = Shape::block, .values = ValueKind::narrow32})},
+                         traversal_source({.shape = Shape::block, .values = ValueKind::narrow32}),
+                         sets_source(true)},
                         "sm_75"),
             "");
 }
