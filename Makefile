@@ -33,6 +33,7 @@ demo: command
 
 bench: everything $(VENV)/bench.stamp
 	$(VENV)/bin/python bench/compare.py build/kleene_bench build/bench
+	$(if $(KLEENE_TEST_DATA),$(VENV)/bin/python bench/grammars.py build/kleene $(KLEENE_TEST_DATA))
 	PYTHONPATH=build/python $(VENV)/bin/python bench/package.py
 	PYTHONPATH=build/python $(VENV)/bin/python bench/cluster.py
 
