@@ -12,8 +12,9 @@ namespace {
 
 /// Standard input can be read once, and an input must not be lost under an output.
 void check_paths(const Arguments& arguments) {
-  std::vector inputs{arguments.graph_path, arguments.queries_path, arguments.gen_path,
-                     arguments.kill_path};
+  std::vector inputs{arguments.graph_path,  arguments.queries_path, arguments.gen_path,
+                     arguments.kill_path,   arguments.rules_path,   arguments.nodes_path,
+                     arguments.grammar_path};
   for (const auto* list : {&arguments.from, &arguments.to, &arguments.avoid}) {
     for (const NodeArgument& nodes : *list) {
       if (nodes.kind == NodeArgument::Kind::file) inputs.push_back(nodes.text);

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/graph_data.hpp"
+#include "io/lines.hpp"
 #include "kleene/write.hpp"
 
 namespace kleene {
@@ -25,8 +27,9 @@ struct AnswerForm {
   std::optional<std::vector<NodeId>> targets{};
 
   std::size_t query_count() const { return sources.size() + names.size(); }
-  std::string query_name(std::size_t query) const {
-    return query < sources.size() ? graph.id(sources[query]) : names[query - sources.size()];
+  void add_query_name(Lines& lines, std::size_t query) const {
+    if (query < sources.size()) return lines.add_name(graph.data()->ids, sources[query]);
+    lines.add_text(names[query - sources.size()]);
   }
 };
 

@@ -100,6 +100,13 @@ bool looks_like_formula(std::string_view text) {
 
 }  // namespace
 
+bool is_plain_field(std::string_view text) {
+  // Whatever starts a formula comes before the digits, or is one of two others.
+  bool plain = !text.empty() && text[0] >= '.' && text[0] != '=' && text[0] != '@';
+  for (const unsigned char byte : text) plain &= plain_bytes[byte];
+  return plain;
+}
+
 void append_field(OutputFormat format, std::string_view text, std::string& out) {
   if (format == OutputFormat::tsv) return append_spelled(text, out, for_tsv);
   const bool csv = format == OutputFormat::csv;

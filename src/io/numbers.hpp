@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <charconv>
 #include <cstring>
 #include <string_view>
 
@@ -34,6 +35,29 @@ inline const char* scan_digits(const char* at, u64& value) {
       value = value * 10 + static_cast<u64>(*end - '0');
   }
   return end;
+}
+
+inline constexpr std::size_t max_number_length = 24;
+
+/// An integer, or the shortest text that reads back as the same float. Returns its end, and may
+/// write anywhere in `max_number_length` bytes. Up to eight digits are made at once, by halving
+/// within the lanes of a word.
+template <class Value>
+[[gnu::always_inline]] inline char* print_number(char* out, Value value) {
+  if constexpr (std::is_integral_v<Value>) {
+    if (const auto natural = static_cast<u64>(value); natural < 100'000'000) {
+      const u64 fours = natural / 10000 | natural % 10000 << 32;
+      const u64 hundreds = (fours * 10486 >> 20) & 0x7f'0000'007f;
+      const u64 twos = hundreds | (fours - 100 * hundreds) << 16;
+      const u64 tens = (twos * 103 >> 10) & 0x000f'000f'000f'000f;
+      const u64 digits = tens | (twos - 10 * tens) << 8;
+      const int zeros = std::countr_zero(digits | u64{1} << 56) / 8;
+      const u64 word = (digits | in_each_byte('0')) >> 8 * zeros;
+      std::memcpy(out, &word, sizeof word);
+      return out + 8 - zeros;
+    }
+  }
+  return std::to_chars(out, out + max_number_length, value).ptr;
 }
 
 struct ParsedNumber {

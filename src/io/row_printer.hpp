@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "io/answer_form.hpp"
@@ -9,45 +8,34 @@
 
 namespace kleene {
 
-/// Prints `query node [values]`, which come by the hundred million. Rows are gathered, then threads
-/// each format a piece that fits their cache and write it when its turn comes.
+/// Prints `query node [values] [path]`. Short runs of rows are gathered until threads can share
+/// them.
 class RowPrinter {
  public:
-  RowPrinter(const AnswerForm& form, Table& table, unsigned threads);
+  RowPrinter(const AnswerForm& form, Table& table)
+      : form_(form), table_(table), states_(form.states.size()) {}
 
   void add(const Rows& rows);
   void flush();
 
  private:
-  /// Gathered rows of one query, up to row `end`.
+  /// Rows of one query, up to row `end`.
   struct Run {
     std::size_t query;
     std::size_t end;
   };
 
-  /// Fields with the text that follows them, end to end.
-  struct Fields {
-    std::vector<std::size_t> offsets{0};
-    std::string bytes;
-  };
-
-  void add_node_field(NodeId node, Fields& fields, std::string& id) const;
-  char* print_states(char* out, std::size_t row) const;
-  std::string_view format_piece(std::size_t begin, std::size_t end, std::string& buffer) const;
+  void print(const Rows& rows, std::span<const Run> runs);
+  void print_states(Lines& lines, std::span<const StateRows> states, std::size_t row) const;
+  void print_path(Lines& lines, const Witness& path, std::string& text) const;
 
   const AnswerForm& form_;
   Table& table_;
-  unsigned threads_;
   std::vector<Run> runs_;
   std::vector<NodeId> nodes_;
   std::vector<std::int64_t> integers_;
   std::vector<double> reals_;
   std::vector<StateColumn> states_;
-  /// The most that the values of a row take.
-  std::size_t value_room_ = max_number_length;
-  std::uint64_t rows_seen_ = 0;
-  /// For every node, once there have been enough rows to repay it.
-  Fields node_fields_;
 };
 
 }  // namespace kleene

@@ -1,56 +1,50 @@
 #include "io/table.hpp"
 
-#include <fmt/core.h>
-
-#include <array>
-
-#include "io/escape.hpp"
+#include "core/in_order.hpp"
+#include "core/parallel.hpp"
 
 namespace kleene {
+namespace {
 
-Table::Table(const WriteOptions& options, const std::vector<std::string_view>& columns)
-    : file_(options.path), format_(options.format) {
-  for (const std::string_view column : columns) {
-    const bool first = before_.empty();
-    if (format_ == OutputFormat::jsonl) {
-      before_.push_back(fmt::format("{}\"{}\":", first ? '{' : ',', column));
-    } else {
-      before_.emplace_back(first ? "" : format_ == OutputFormat::csv ? "," : "\t");
-    }
+constexpr std::size_t piece_rows = 1 << 14;
+constexpr std::size_t flush_bytes = 1 << 18;
+
+}  // namespace
+
+Table::Table(const WriteOptions& options, std::vector<std::string> columns)
+    : file_(options.path),
+      columns_(std::move(columns)),
+      threads_(thread_count(options.threads)),
+      pending_(options.format, columns_) {
+  if (options.format == OutputFormat::jsonl) return;
+  for (const std::string& column : columns_) pending_.add_formatted(column);
+}
+
+void Table::add_rows(std::size_t count, const Print& print) {
+  if (count <= piece_rows) {
+    print(pending_, 0, count);
+    if (pending_.text().size() >= flush_bytes) flush();
+    return;
   }
-  if (format_ == OutputFormat::jsonl) return;
-  for (const std::string_view column : columns) add_formatted(column);
-}
-
-void Table::add_text(std::string_view text) {
-  pending_ += before_[column_];
-  append_field(format_, text, pending_);
-  end_field();
-}
-
-void Table::add_number(Number number) {
-  std::array<char, max_number_length> text{};
-  const auto print = [&](auto value) { return print_number(text.data(), value, format_); };
-  add_formatted({text.data(), std::visit(print, number)});
-}
-
-void Table::add_formatted(std::string_view field) {
-  pending_ += before_[column_];
-  pending_ += field;
-  end_field();
-}
-
-void Table::end_field() {
-  constexpr std::size_t flush_bytes = 1 << 18;
-  if (++column_ < before_.size()) return;
-  column_ = 0;
-  pending_ += line_end();
-  if (pending_.size() >= flush_bytes) flush();
-}
-
-void Table::write_lines(std::string_view lines) {
   flush();
-  file_.write(lines);
+  std::size_t next = 0;
+  InOrder order;
+  parallel_for(threads_, 1, threads_, [&](u64, u64) {
+    Lines lines(pending_.format(), columns_);
+    std::size_t begin = 0;
+    order.work([&] { return (begin = std::exchange(next, next + piece_rows)) < count; },
+               [&] { print(lines, begin, std::min(count, begin + piece_rows)); },
+               [&] {
+                 file_.write(lines.text());
+                 lines.clear();
+               });
+  });
+  order.rethrow();
+}
+
+void Table::write(std::string_view text) {
+  flush();
+  file_.write(text);
 }
 
 void Table::commit() {
@@ -59,7 +53,7 @@ void Table::commit() {
 }
 
 void Table::flush() {
-  file_.write(pending_);
+  file_.write(pending_.text());
   pending_.clear();
 }
 

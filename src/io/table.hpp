@@ -1,68 +1,36 @@
-// TSV, CSV and JSON Lines as one thing: lines of fields, with fixed text between them.
 #pragma once
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "io/atomic_file.hpp"
-#include "kleene/write.hpp"
+#include "io/lines.hpp"
 
 namespace kleene {
 
-/// Nothing is written until much text has gathered, so a run that is refused prints no header.
+/// A file of `Lines`, under a header unless it is JSON. Nothing is written until much text has
+/// gathered, so a run that is refused prints nothing.
 class Table {
  public:
-  Table(const WriteOptions& options, const std::vector<std::string_view>& columns);
+  /// Gives `lines` the fields of the rows from `begin` up to `end`. Threads call it side by side.
+  using Print = std::function<void(Lines& lines, std::size_t begin, std::size_t end)>;
 
-  OutputFormat format() const { return format_; }
-  /// What stands before a column's field, and after the last.
-  std::string_view before(std::size_t column) const { return before_[column]; }
-  std::string_view line_end() const { return format_ == OutputFormat::jsonl ? "}\n" : "\n"; }
+  Table(const WriteOptions& options, std::vector<std::string> columns);
 
-  /// Each adds the next field of the line.
-  void add_text(std::string_view text);
-  void add_number(Number number);
-  void add_count(std::uint64_t count) { add_number(static_cast<std::int64_t>(count)); }
-  /// A field that is already in the table's format.
-  void add_formatted(std::string_view field);
-
-  /// Whole lines, made elsewhere.
-  void write_lines(std::string_view lines);
+  /// Many rows are shared among threads: each formats a piece that fits its cache, and writes it
+  /// when its turn comes.
+  void add_rows(std::size_t count, const Print& print);
+  void write(std::string_view text);
   void commit();
 
  private:
   void flush();
-  void end_field();
 
   AtomicFile file_;
-  OutputFormat format_;
-  std::vector<std::string> before_;
-  std::size_t column_ = 0;
-  std::string pending_;
+  std::vector<std::string> columns_;
+  unsigned threads_;
+  Lines pending_;
 };
-
-inline constexpr std::size_t max_number_length = 24;
-
-/// An integer, or the shortest text that reads back as the same float. Returns its end.
-template <class Value>
-char* print_number(char* out, Value value) {
-  return std::to_chars(out, out + max_number_length, value).ptr;
-}
-
-inline char* print_word(char* out, std::string_view word) {
-  return std::ranges::copy(word, out).out;
-}
-
-/// JSON has no infinity, but a number too large for a float reads back as one.
-template <class Value>
-char* print_number(char* out, Value value, OutputFormat format) {
-  if (format == OutputFormat::jsonl && std::isinf(value))
-    return print_word(out, value > 0 ? "1e999" : "-1e999");
-  return print_number(out, value);
-}
 
 }  // namespace kleene

@@ -71,10 +71,14 @@ void write_components(const Graph& graph, const ComponentsRequest& request,
   if (!is_table(options.format)) throw InputError("components are written as tsv, csv or jsonl");
   if (request.count_only) return write_text(options.path, fmt::format("{}\n", components.count));
   Table table(options, {"node", "component"});
-  for (NodeId node = 0; node < components.first_nodes.size(); ++node) {
-    table.add_text(graph.id(node));
-    table.add_text(graph.id(components.first_nodes[node]));
-  }
+  const Names& ids = graph.data()->ids;
+  table.add_rows(components.first_nodes.size(),
+                 [&](Lines& lines, std::size_t begin, std::size_t end) {
+                   for (auto node = static_cast<NodeId>(begin); node < end; ++node) {
+                     lines.add_name(ids, node);
+                     lines.add_name(ids, components.first_nodes[node]);
+                   }
+                 });
   table.commit();
 }
 

@@ -66,6 +66,15 @@ def test_floats_are_the_shortest_text_that_reads_back(kleene):
     assert values == ["0", "0.1", "0.30000000000000004", "1e-300", "-2.2250738585072014e-308"]
 
 
+def test_integers_of_every_length(kleene):
+    numbers = [
+        sign * (10**power + step) for power in range(19) for step in (-1, 0) for sign in (1, -1)
+    ]
+    numbers = list(dict.fromkeys([*numbers, *random.Random(1).sample(range(10**8), 20_000)]))
+    kleene.write("g.txt", "".join(f"0 {number} {number}\n" for number in numbers))
+    assert kleene.rows("distances g.txt --from 0")[1:] == [f"0 {n} {n}" for n in numbers]
+
+
 def test_totals_in_json_lines(kleene):
     assert read_jsonl(kleene("hops deps.csv --from web --summary --output-format jsonl")) == [
         {"query": "web", "reached": 3, "sum": 2, "max": 1}
