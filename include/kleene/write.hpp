@@ -46,6 +46,9 @@ std::unique_ptr<Writer> make_writer(const Graph& graph, const DataflowRequest& r
 void write_components(const Graph& graph, const ComponentsRequest& request,
                       const Components& components, const WriteOptions& options = {});
 
+/// Whether a path takes edge number `step` from its target to its source.
+bool walks_backwards(const Graph& graph, const Witness& path, std::size_t step);
+
 void write_text(const std::string& path, std::string_view text);
 
 /// `text` with each control character but tab and line feed spelled out, so that a terminal shows

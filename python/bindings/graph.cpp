@@ -10,6 +10,7 @@
 #include "convert.hpp"
 #include "kleene/dataflow.hpp"
 #include "kleene/read.hpp"
+#include "kleene/write.hpp"
 
 namespace kleene::python {
 namespace {
@@ -44,6 +45,17 @@ nb::list text_ids(const Graph& graph, nb::handle nodes) {
 void integer_ids(const Graph& graph, nb::handle nodes,
                  const nb::ndarray<std::int64_t, nb::ndim<1>, nb::c_contig>& ids) {
   graph.integer_ids(span_of<NodeId>(nodes).first(ids.size()), ids.data());
+}
+
+/// For each edge and the node at which a path takes it.
+nb::object backwards(const Graph& graph, nb::handle nodes, nb::handle edges) {
+  const auto rows = span_of<std::int64_t>(edges);
+  const Witness steps{vector_of<NodeId>(nodes), {rows.begin(), rows.end()}, {}};
+  std::vector<std::uint8_t> flags(rows.size());
+  for (std::size_t step = 0; step < flags.size(); ++step) {
+    flags[step] = walks_backwards(graph, steps, step) ? 1 : 0;
+  }
+  return array_of(std::move(flags)).attr("view")("bool");
 }
 
 const char* name_of(WeightKind kind) {
@@ -165,6 +177,7 @@ void bind_graph(nb::module_& module) {
       .def("nodes_of", nodes_of)
       .def("text_ids", text_ids)
       .def("integer_ids", integer_ids)
+      .def("backwards", backwards)
       .def(
           "label",
           [](const Graph& graph, nb::handle name) { return graph.label(text_of(name, "a label")); },

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from html import escape
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 _LETTER = 7.3
 _LINE = 40
@@ -17,8 +17,23 @@ _MARGIN = 24
 _LONGEST_TEXT = 32
 _ARROW = (
     '<defs><marker id="kleene-arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" '
-    'markerHeight="8" orient="auto"><path d="M0 0L8 4L0 8z" fill="#888"/></marker></defs>'
+    'markerHeight="8" orient="auto-start-reverse">'
+    '<path d="M0 0L8 4L0 8z" fill="#888"/></marker></defs>'
 )
+
+
+class Walk(NamedTuple):
+    nodes: list[Any]
+    #: For each edge. Arrows point as their edges are stored.
+    labels: list[str]
+    backwards: list[bool]
+
+    def __str__(self) -> str:
+        text = [str(self.nodes[0])]
+        for node, label, back in zip(self.nodes[1:], self.labels, self.backwards, strict=True):
+            shaft = f"-[{label}]-" if label else "-"
+            text += [f"<{shaft}" if back else f"{shaft}>", str(node)]
+        return " ".join(text)
 
 
 def shown(item: Any, longest: int = _LONGEST_TEXT) -> str:
@@ -51,16 +66,17 @@ def _centres(paths: list[list[Any]], gap: float) -> dict[Any, tuple[float, float
     return centres
 
 
-def draw_paths(paths: list[list[Any]], labels: list[list[str]] | None) -> str:
-    edges: dict[tuple[Any, Any], dict[str, None]] = {}
-    for row, path in enumerate(paths):
-        for step, ends in enumerate(pairwise(path)):
-            edges.setdefault(ends, {})[labels[row][step] if labels else ""] = None
+def draw_paths(walks: list[Walk]) -> str:
+    paths = [walk.nodes for walk in walks]
+    edges: dict[tuple[Any, Any, bool], dict[str, None]] = {}
+    for path, labels, backwards in walks:
+        for (tail, head), label, back in zip(pairwise(path), labels, backwards, strict=True):
+            edges.setdefault((tail, head, back), {})[label] = None
     captions = {ends: shown(", ".join(names)) for ends, names in edges.items()}
     centres = _centres(paths, 48 + _LETTER * max(map(len, captions.values()), default=0))
 
     parts = []
-    for (tail, head), caption in captions.items():
+    for (tail, head, back), caption in captions.items():
         (x1, y1), (x2, y2) = centres[tail], centres[head]
         adjacent = x1 < x2 and not any(x1 < x < x2 for x, _ in centres.values())
         x1, x2 = x1 + _half_width(tail), x2 - _half_width(head)
@@ -69,7 +85,7 @@ def draw_paths(paths: list[list[Any]], labels: list[list[str]] | None) -> str:
         parts.append(
             f'<path d="M{x1:.0f} {y1:.0f}C{x1 + pull:.0f} {y1 + drop:.0f} {x2 - pull:.0f} '
             f'{y2 + drop:.0f} {x2:.0f} {y2:.0f}" fill="none" stroke="#888" '
-            'marker-end="url(#kleene-arrow)"/>'
+            f'marker-{"start" if back else "end"}="url(#kleene-arrow)"/>'
         )
         if caption:
             x, y = (x1 + x2) / 2, (y1 + y2) / 2 + 0.75 * drop - 5

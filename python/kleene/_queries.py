@@ -43,7 +43,7 @@ class Options(TypedDict, total=False):
             edges, each (source, target) or (source, target, label).
         limit: An inclusive bound: on the weight for distances, otherwise on edges.
         pattern: A SPARQL property path that the labels along the walk must match.
-        paths: Adds a witness to each row, in the columns path, edges and labels.
+        paths: Adds a witness to each row, in the columns path, edges, backwards and labels.
         dtype: `float` makes a dense result float64, with inf where a node is not reached.
             Otherwise integers have the greatest int64 there.
         on_gpu: Leaves a dense result on the GPU, for `torch.from_dlpack` or `cupy.from_dlpack`.

@@ -57,11 +57,7 @@ def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
     if "values" in answer:
         columns["value"] = answer["values"]
     if batch.paths:
-        sizes = answer["path_sizes"]
-        columns["path"] = _lists(answer["path_nodes"], sizes + 1, ids.of)
-        columns["edges"] = _lists(answer["path_edges"], sizes, np.asarray)
-        if ids.graph.label_count:
-            columns["labels"] = _lists(answer["path_labels"], sizes, ids.label_names.take)
+        _add_paths(columns, ids, answer)
     if batch.kind == "rules":
         _add_states(columns, batch, answer)
     return Table(columns, len(nodes))
@@ -74,6 +70,20 @@ def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[
     if all(isinstance(name, int) for name in names):
         return np.array(names)[which]
     return objects(list(map(str, names)))[which]
+
+
+def _add_paths(columns: dict[str, NDArray[Any] | Maker], ids: Ids, answer: _core.Answer) -> None:
+    nodes, sizes = answer["path_nodes"], answer["path_sizes"]
+
+    def backwards(edges: NDArray[np.int64]) -> NDArray[np.bool_]:
+        tails = np.delete(nodes, (sizes + 1).cumsum() - 1)
+        return ids.graph.backwards(tails[: len(edges)], edges)
+
+    columns["path"] = _lists(nodes, sizes + 1, ids.of)
+    columns["edges"] = _lists(answer["path_edges"], sizes, np.asarray)
+    columns["backwards"] = _lists(answer["path_edges"], sizes, backwards)
+    if ids.graph.label_count:
+        columns["labels"] = _lists(answer["path_labels"], sizes, ids.label_names.take)
 
 
 def _lists(items: NDArray[Any], sizes: NDArray[np.int64], convert: Callable[[Any], Any]) -> Maker:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._drawing import draw_paths, shown
+from ._drawing import Walk, draw_paths, shown
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -91,11 +91,11 @@ class Table:
 
         # The types must not depend on the rows, or the parts of one answer would differ.
         arrays: dict[str, Any] = {}
+        items = {"path": None, "edges": pa.int64(), "backwards": pa.bool_(), "labels": pa.string()}
         for name in self:
             kind = None
-            if self[name].dtype == object and name in ("path", "edges", "labels"):
-                items = {"path": arrays["node"].type, "edges": pa.int64(), "labels": pa.string()}
-                kind = pa.list_(items[name])
+            if self[name].dtype == object and name in items:
+                kind = pa.list_(items[name] or arrays["node"].type)
             elif self[name].dtype == object and self._length == 0:
                 kind = pa.string()
             arrays[name] = pa.array(self[name], kind)
@@ -108,9 +108,7 @@ class Table:
         """A picture of the first so many witnesses. Sources are boxes, reported nodes bold."""
         if not self._has_paths():
             raise InputError("there are no witnesses to draw: ask with paths=True")
-        first = self.head(paths)
-        labels = first["labels"].tolist() if "labels" in first else None
-        return draw_paths(first["path"].tolist(), labels)
+        return draw_paths(self.head(paths)._walks())
 
     def __repr__(self) -> str:
         cells = self._cells()
@@ -133,19 +131,19 @@ class Table:
     def _has_paths(self) -> bool:
         return "path" in self._columns and self.head(0)["path"].dtype == object
 
+    def _walks(self) -> list[Walk]:
+        blank = [[""] * len(edges) for edges in self["edges"]]
+        labels = self["labels"] if "labels" in self._columns else blank
+        return list(map(Walk, self["path"], labels, self["backwards"]))
+
     def _cells(self) -> list[list[str]]:
         first = self.head(_SHOWN_ROWS)
         texts = {name: first[name].tolist() for name in first}
         if self._has_paths():
-            labels = texts.pop("labels", [None] * len(first))
-            texts["path"] = list(map(_path_text, texts["path"], labels))
-            del texts["edges"]
+            texts["path"] = list(map(str, first._walks()))
+            for name in ("edges", "backwards", "labels"):
+                texts.pop(name, None)
         return [[name, *map(_cell, values)] for name, values in texts.items()]
-
-
-def _path_text(nodes: list[Any], labels: list[str] | None) -> str:
-    arrows = [f" -[{label}]-> " for label in labels] if labels else [" -> "] * (len(nodes) - 1)
-    return "".join(f"{node}{arrow}" for node, arrow in zip(nodes, [*arrows, ""], strict=True))
 
 
 def _cell(value: Any) -> str:

@@ -173,7 +173,8 @@ AttributeValues values_of(std::span<const std::int32_t> narrow) {
 
 template <class T>
 AttributeValues values_of(std::span<const T> numbers) {
-  return Array<const T>(numbers, nullptr);
+  // The builder keeps no column. Weights that had no owner would be copied once more.
+  return Array<const T>(numbers, std::make_shared<bool>());
 }
 
 AttributeValues values_of(const TextColumn& texts) {

@@ -33,9 +33,6 @@ struct AnswerForm {
   }
 };
 
-/// Whether a path takes edge number `step` from its target to its source.
-bool walks_backwards(const Graph& graph, const Witness& path, std::size_t step);
-
 /// For the formats that hold rows alone.
 class RowsOnlyWriter : public Writer {
  public:

@@ -55,6 +55,18 @@ def test_tied_predecessors_lie_on_best_paths():
     assert_same(hops[lines, before[lines, nodes]] + 1, hops[lines, nodes])
 
 
+def test_edges_that_weigh_nothing_close_no_cycle_of_predecessors():
+    cells = ([1, 0, 0, 1e-30, 1e-30], ([3, 0, 1, 1, 2], [0, 1, 0, 2, 1]))
+    matrix = scipy.sparse.csr_array(cells, shape=(4, 4))
+    assert ours.dijkstra(matrix, True, 3, True)[1].tolist() == [3, 0, 1, -9999]
+    assert ours.dijkstra(matrix, True, 3, True, limit=0.5)[1].tolist() == [-9999] * 4
+
+
+def test_integers_round_as_floats_do():
+    matrix = scipy.sparse.csr_array(([2**53, 1, 1], ([0, 1, 2], [1, 2, 3])), shape=(4, 4))
+    assert_array_equal(ours.dijkstra(matrix, True, 0, True), theirs.dijkstra(matrix, True, 0, True))
+
+
 def test_dense_masked_and_repeated_entries_mean_what_they_do_to_scipy():
     dense = np.array([[0, 2, np.inf], [0, 0, 1e-3], [np.nan, 0, 0]])
     repeats = scipy.sparse.coo_array(([1, 2, 0], ([0, 0, 1], [1, 1, 2])), shape=(3, 3))

@@ -25,6 +25,9 @@ def test_a_table_reads_well(deps):
         "query  node  value  path",
         "app    libc  2      app -[dev]-> lint -[runtime]-> libc",
     ]
+    turning = deps.reach(["app", "cli"], to=["web", "lint"], pattern="./^.?", paths=True)
+    assert turning["backwards"].tolist() == [[False], [False], [False, True]]
+    assert repr(turning).endswith("cli -[runtime]-> tls <-[runtime]- web")
     long = lattice(4).hops()
     assert repr(long).endswith("\n... 256 rows")
     assert rows(long.head(17)) == rows(long)[:17]

@@ -87,8 +87,8 @@ def test_nodes_come_from_a_file(deps, tmp_path):
 def test_witnesses(deps):
     table = deps.distances("app", to=["libc", "app"], avoid="lint", paths=True)
     assert rows(table) == [
-        ("app", "app", 0, ["app"], [], []),
-        ("app", "libc", 6, ["app", "web", "tls", "libc"], [0, 2, 3], ["runtime"] * 3),
+        ("app", "app", 0, ["app"], [], [], []),
+        ("app", "libc", 6, ["app", "web", "tls", "libc"], [0, 2, 3], [False] * 3, ["runtime"] * 3),
     ]
 
 
