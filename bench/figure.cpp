@@ -47,6 +47,8 @@ constexpr auto gpu_targets = std::to_array<Target>({
 /// The most that a figure may be of its baseline; 0 if there is no target.
 double ratio_target(const Figure& figure) {
   if (figure.baseline == "plain") {
+    // A path for every query is more than a few, and has no target.
+    if (figure.work.starts_with("paths")) return 0;
     // Targets and limits must save work, and a pattern is allowed its share for each of two states.
     if (figure.work.starts_with("targets") || figure.work.starts_with("limit")) return 1;
     return figure.work.starts_with("pattern") ? 3 : 1.5;

@@ -106,6 +106,11 @@ TEST_P(Closure, OfRealGraphsFitsASmallBudget) {
     const Answer answer = small.run(graph, request);
     EXPECT_EQ(answer.count, std::stoull(row["tc"])) << row["file"];
     EXPECT_TRUE(collapsed(answer)) << row["file"];
+    EXPECT_GT(answer.report.telemetry.peak_bytes, 0) << row["file"];
+    EXPECT_LE(answer.report.telemetry.peak_bytes, 32 << 20) << row["file"];
+    if (graph.node_count() > 10'000) continue;
+    request.overrides = collapse(false);
+    EXPECT_EQ(engine().run(graph, request).count, answer.count) << row["file"];
   }
 }
 

@@ -66,6 +66,8 @@ def test_options_fill_in_what_a_query_leaves_out(kleene):
         *["as is libc 2", "1 libc 6", "other tls 4"]
     ]
     assert "as is" in kleene.error("distances deps.csv --queries queries.jsonl")
+    kleene.write("queries.jsonl", '{"from": []}')
+    assert "is empty" in kleene.error("distances deps.csv --queries queries.jsonl --from app")
 
 
 @pytest.mark.parametrize("form", ["", "--summary", "--per-node", "--count", "--paths"])

@@ -67,21 +67,52 @@ void report_sizes(const Request& request, const Condensation& graph, std::span<c
 }
 
 void report_rows(const Request& request, const Condensation& graph, std::span<const u8> reported,
-                 bool proper, Sink& sink, const ClosureMeans& means) {
+                 bool proper, Sink& sink, ClosureMeans& means) {
   const auto for_each_reported = [&](auto visit) {
     for (NodeId node = 0; node < reported.size(); ++node) {
       if (reported[node] != 0) visit(graph.component_of[node], node);
     }
   };
   const auto count = static_cast<u64>(std::ranges::count(reported, 1));
-  if (count <= std::min<u64>(most_target_lanes, request.sources.size()) &&
-      (count + 63) / 64 * sizeof(u64) * graph.dag.size() <= means.bytes) {
+  const u64 bytes = (count + 63) / 64 * sizeof(u64) * graph.dag.size();
+  if (count <= std::min<u64>(most_target_lanes, request.sources.size()) && bytes <= means.bytes) {
+    means.note_use(bytes);
     std::vector<NodeId> targets;
     for_each_reported([&](NodeId, NodeId node) { targets.push_back(node); });
     return list_reached_targets(graph, targets, request.sources, proper, sink, means.control);
   }
+  means.note_use(sweep_bytes_per_node * graph.dag.size());
   const Adjacency members = group_pairs(graph.dag.size(), for_each_reported);
   list_reached(graph, members, request.sources, proper, sink, means.control);
+}
+
+void report(const Queries& queries, const Condensation& graph, Sink& sink, ClosureMeans& means) {
+  const Request& request = queries.request();
+  const NodeId node_count = queries.graph().node_count();
+  const bool proper = queries.traversals().front().state_count() > 1;
+  const std::vector<u8> reported = reported_nodes(node_count, request.restrictions.to);
+
+  if (request.output == Output::rows)
+    return report_rows(request, graph, reported, proper, sink, means);
+
+  std::vector<u32> weights(graph.dag.size());
+  if (request.output == Output::per_node) {
+    for (const NodeId source : request.sources) ++weights[graph.component_of[source]];
+    std::vector<u32> totals = weight_above(graph.dag, weights, means);
+    if (proper) leave_out_selves(totals, weights, graph);
+    std::vector<u64> counts(node_count);
+    for (NodeId node = 0; node < node_count; ++node) {
+      counts[node] = u64{reported[node]} * totals[graph.component_of[node]];
+    }
+    sink.per_node(counts);
+    return;
+  }
+
+  for (NodeId node = 0; node < node_count; ++node)
+    weights[graph.component_of[node]] += reported[node];
+  std::vector<u32> totals = weight_below(graph.dag, weights, means);
+  if (proper) leave_out_selves(totals, weights, graph);
+  report_sizes(request, graph, totals, sink);
 }
 
 /// The arcs that the restrictions and the pattern leave open.
@@ -129,35 +160,11 @@ u64 closure_bytes(const Queries& queries) {
          bytes_per_arc * graph.edge_count() * (both_ways ? 2 : 1);
 }
 
-void answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means) {
-  const Request& request = queries.request();
-  const NodeId node_count = queries.graph().node_count();
-  const bool proper = queries.traversals().front().state_count() > 1;
-  means.bytes -= closure_bytes(queries) - sweep_bytes_per_node * node_count;
-  const Condensation graph = condense(open_arcs(queries, means.threads), means.control);
-  const std::vector<u8> reported = reported_nodes(node_count, request.restrictions.to);
-
-  if (request.output == Output::rows)
-    return report_rows(request, graph, reported, proper, sink, means);
-
-  std::vector<u32> weights(graph.dag.size());
-  if (request.output == Output::per_node) {
-    for (const NodeId source : request.sources) ++weights[graph.component_of[source]];
-    std::vector<u32> totals = weight_above(graph.dag, weights, means);
-    if (proper) leave_out_selves(totals, weights, graph);
-    std::vector<u64> counts(node_count);
-    for (NodeId node = 0; node < node_count; ++node) {
-      counts[node] = u64{reported[node]} * totals[graph.component_of[node]];
-    }
-    sink.per_node(counts);
-    return;
-  }
-
-  for (NodeId node = 0; node < node_count; ++node)
-    weights[graph.component_of[node]] += reported[node];
-  std::vector<u32> totals = weight_below(graph.dag, weights, means);
-  if (proper) leave_out_selves(totals, weights, graph);
-  report_sizes(request, graph, totals, sink);
+u64 answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means) {
+  const u64 fixed = closure_bytes(queries) - sweep_bytes_per_node * queries.graph().node_count();
+  means.bytes -= fixed;
+  report(queries, condense(open_arcs(queries, means.threads), means.control), sink, means);
+  return fixed + means.peak_bytes;
 }
 
 }  // namespace kleene

@@ -14,7 +14,7 @@ std::string_view closure_obstacle(const Queries& queries);
 /// An upper bound on the host memory that `answer_by_closure` needs with one thread.
 u64 closure_bytes(const Queries& queries);
 
-/// `means.bytes` is for everything, and at least `closure_bytes`.
-void answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means);
+/// `means.bytes` is for everything, and at least `closure_bytes`. Returns a bound on what was held.
+u64 answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means);
 
 }  // namespace kleene

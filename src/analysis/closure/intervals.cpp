@@ -71,17 +71,18 @@ std::span<Interval> coalesce(std::span<Interval> intervals) {
 }  // namespace
 
 std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
-                                                          std::span<const u32> weights, u64 bytes,
-                                                          const Control* control) {
+                                                          std::span<const u32> weights,
+                                                          ClosureMeans& means) {
   const std::vector<u32> begins = lay_out(dag, weights);
   u64 reads_left = patience * (dag.size() + dag.arcs.neighbours.size());
-  const auto store = Array<Interval>::uninitialised(std::min(reads_left, bytes / sizeof(Interval)));
+  const auto store =
+      Array<Interval>::uninitialised(std::min(reads_left, means.bytes / sizeof(Interval)));
   // The last node is stored first: node `v` has `store[ends[v + 1]]` up to `store[ends[v]]`.
   std::vector<u64> ends(std::size_t{dag.size()} + 1);
   std::vector<u32> totals(dag.size());
 
   for (NodeId node = dag.size(); node-- > 0;) {
-    if (node % 65536 == 0) throw_if_cancelled(control);
+    if (node % 65536 == 0) throw_if_cancelled(means.control);
     const std::span<Interval> room = store.subspan(ends[node + 1]);
     u64 reads = 1;
     for (const NodeId next : dag.after(node)) reads += ends[next] - ends[next + 1];
@@ -96,6 +97,7 @@ std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
     const std::span<Interval> reached = coalesce({room.data(), end});
     for (const Interval interval : reached) totals[node] += interval.end - interval.begin;
     ends[node] = ends[node + 1] + reached.size();
+    means.note_use(ends[node] * sizeof(Interval));
   }
   return totals;
 }

@@ -41,8 +41,12 @@ PassVerdict judge(Invocation& call, const Queries& queries, u64 budget) {
   PassDemand demand{.queries = static_cast<double>(queries.size())};
   if (offer.unsuited.empty()) {
     const Search search = search_of(queries, {.query_count = queries.size()}, {});
-    const double search_ns =
+    double search_ns =
         choose_strategy(search, device.info().kind, device.info().processors, {}, {}).total_ns;
+    // A whole closure is asked for once, so its search would have a kernel to load.
+    if (device.info().kind == DeviceKind::cuda && queries.size() >= search.profile.node_count) {
+      search_ns += start_figures.warm_compile_ns;
+    }
     offer.cost_ns = collapse_ns * static_cast<double>(search.profile.node_count + search.arc_count);
     demand.query_ns =
         search_ns / demand.queries * no_speedup /
@@ -63,7 +67,8 @@ void collapse_or_search(Invocation& call, const Queries& queries, Sink& sink) {
   if (!verdict.on) return search(call, queries, harvest_of(queries.request().output), sink);
 
   call.decisions().notes.emplace_back("strong components are collapsed on the host");
-  answer_by_closure(queries, sink, {budget, options.threads, call.control()});
+  ClosureMeans means{budget, options.threads, call.control()};
+  call.report().telemetry.peak_bytes = answer_by_closure(queries, sink, means);
   ++call.report().batches;
   if (call.control() != nullptr) call.control()->queries_done += queries.size();
 }

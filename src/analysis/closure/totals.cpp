@@ -41,15 +41,16 @@ void add_lanes(Sweep& sweep, std::span<const NodeId> lanes, std::span<const u32>
 }
 
 /// For each node, the sum of the weights of all that reach it.
-std::vector<u32> sweep_weights(const Dag& dag, std::span<const u32> weights,
-                               const ClosureMeans& means) {
+std::vector<u32> sweep_weights(const Dag& dag, std::span<const u32> weights, ClosureMeans& means) {
   std::vector<NodeId> weighted;
   for (NodeId node = 0; node < dag.size(); ++node) {
     if (weights[node] != 0) weighted.push_back(node);
   }
-  const u64 affordable = means.bytes / ((sizeof(SweepRow) + sizeof(u32) + 1) * (dag.size() + 1));
+  const u64 worker_bytes = (sizeof(SweepRow) + sizeof(u32) + 1) * (dag.size() + 1);
+  const u64 affordable = means.bytes / worker_bytes;
   const auto workers = static_cast<unsigned>(std::clamp<u64>(
       std::min<u64>(affordable, weighted.size() / sweep_lanes), 1, thread_count(means.threads)));
+  means.note_use(workers * worker_bytes);
 
   std::vector<std::vector<u32>> totals(workers);
   std::atomic<std::size_t> taken{0};
@@ -74,17 +75,14 @@ std::vector<u32> backwards(std::span<const u32> items) { return {items.rbegin(),
 
 }  // namespace
 
-std::vector<u32> weight_below(const Dag& dag, std::span<const u32> weights,
-                              const ClosureMeans& means) {
-  auto totals = weight_below_by_intervals(dag, weights, means.bytes, means.control);
+std::vector<u32> weight_below(const Dag& dag, std::span<const u32> weights, ClosureMeans& means) {
+  auto totals = weight_below_by_intervals(dag, weights, means);
   if (totals) return std::move(*totals);
   return backwards(sweep_weights(mirrored(dag), backwards(weights), means));
 }
 
-std::vector<u32> weight_above(const Dag& dag, std::span<const u32> weights,
-                              const ClosureMeans& means) {
-  const auto totals =
-      weight_below_by_intervals(mirrored(dag), backwards(weights), means.bytes, means.control);
+std::vector<u32> weight_above(const Dag& dag, std::span<const u32> weights, ClosureMeans& means) {
+  const auto totals = weight_below_by_intervals(mirrored(dag), backwards(weights), means);
   return totals ? backwards(*totals) : sweep_weights(dag, weights, means);
 }
 

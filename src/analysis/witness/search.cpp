@@ -9,7 +9,11 @@
 // witness does not depend on the form of the automaton.
 #include "analysis/witness/search.hpp"
 
+#include <array>
 #include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <utility>
 
 #include "graph/columns.hpp"
 #include "kleene/error.hpp"
@@ -30,7 +34,35 @@ Array<T> zeroed(std::size_t count) {
 
 }  // namespace
 
-void WitnessSearch::reset() {
+/// Cleared marks that the graph keeps, since touching fresh pages costs more than a short search.
+struct WitnessSearch::SpareMarks {
+  std::mutex mutex;
+  std::array<Array<Marks>, 64> arrays;
+  std::size_t count = 0;
+};
+
+WitnessSearch::~WitnessSearch() {
+  if (marks_.size() != graph_.node_count || std::uncaught_exceptions() > 0) return;
+  clear();
+  SpareMarks& spare = graph_.derived.get<SpareMarks>();
+  const std::lock_guard lock(spare.mutex);
+  // Beyond the first, they stay smaller than the list of the edges into each node.
+  const bool room = spare.count * marks_.size_bytes() <= 8 * graph_.edge_count();
+  if (room && spare.count < spare.arrays.size()) spare.arrays[spare.count++] = std::move(marks_);
+}
+
+void WitnessSearch::make_room() {
+  const std::size_t count = arcs_.vertex_count();
+  if (weighted_ && keys_.size() < count) keys_ = zeroed<i64>(count);
+  if (marks_.empty() && count == graph_.node_count) {
+    SpareMarks& spare = graph_.derived.get<SpareMarks>();
+    const std::lock_guard lock(spare.mutex);
+    if (spare.count > 0) marks_ = std::exchange(spare.arrays[--spare.count], {});
+  }
+  if (marks_.size() < count) marks_ = zeroed<Marks>(count);
+}
+
+void WitnessSearch::clear() {
   forget_target();
   for (const Vertex vertex : forward_.visited) marks(vertex).level = 0;
   for (const Step& step : steps_) marks(step.to).step = 0;
@@ -39,10 +71,6 @@ void WitnessSearch::reset() {
   forward_.last_layer = forward_.cost = backward_.cost = 0;
   steps_.clear();
   keyed_.clear();
-  if (arcs_.vertex_count() > marks_.size()) {
-    marks_ = zeroed<Marks>(arcs_.vertex_count());
-    keys_ = zeroed<i64>(marks_.size());
-  }
 }
 
 void WitnessSearch::forget_target() {
@@ -56,7 +84,8 @@ void WitnessSearch::forget_target() {
 void WitnessSearch::begin(std::size_t query, std::span<const NodeId> targets,
                           const StateValues& values) {
   arcs_.use(query);
-  reset();
+  clear();
+  make_room();
   targets_left_ = targets.size();
   keyed_ = values.vertices;
   for (std::size_t at = 0; at < keyed_.size(); ++at) keys_[keyed_[at]] = values.keys[at] ^ no_key;

@@ -20,6 +20,9 @@ class WitnessSearch {
  public:
   WitnessSearch(const Queries& queries, const Incidence& edges)
       : queries_(queries), graph_(*queries.graph().data()), arcs_(queries, edges) {}
+  WitnessSearch(const WitnessSearch&) = delete;
+  WitnessSearch& operator=(const WitnessSearch&) = delete;
+  ~WitnessSearch();
 
   /// `targets` are the nodes that will be asked for, once each. Only weighted distances need
   /// `values`.
@@ -56,6 +59,8 @@ class WitnessSearch {
     }
   };
 
+  struct SpareMarks;
+
   /// One of the two breadth-first searches.
   struct Side {
     std::vector<Vertex> visited;
@@ -67,7 +72,8 @@ class WitnessSearch {
   std::size_t place(Vertex vertex) const { return arcs_.place(vertex); }
   Marks& marks(Vertex vertex) { return marks_[place(vertex)]; }
 
-  void reset();
+  void clear();
+  void make_room();
   void forget_target();
   template <bool Leaving, class Wanted, class Visit>
   void for_each_arc(Vertex vertex, Wanted wanted, Visit visit);
