@@ -8,9 +8,8 @@ import ctypes
 import json
 import sys
 import time
+from array import array
 from pathlib import Path
-
-import numpy as np
 
 OUT = 1
 
@@ -21,14 +20,18 @@ def peak_bytes() -> int:
 
 def main(library: str, folder: Path) -> None:
     igraph = ctypes.CDLL(library)
-    offsets = np.fromfile(folder / "offsets.u32", np.int32)
-    heads = np.fromfile(folder / "targets.u32", np.int32)
+    offsets = array("I", (folder / "offsets.u32").read_bytes())
+    heads = array("I", (folder / "targets.u32").read_bytes())
     nodes = len(offsets) - 1
-    ends = np.column_stack([np.repeat(np.arange(nodes, dtype=np.int64), np.diff(offsets)), heads])
+    ends = array("q")
+    for tail in range(nodes):
+        for head in heads[offsets[tail] : offsets[tail + 1]]:
+            ends.extend((tail, head))
+    address, length = ends.buffer_info()
 
     vector = ctypes.POINTER(ctypes.c_int64) * 3
     edges, counts, graph = vector(), vector(), ctypes.create_string_buffer(1024)
-    igraph.igraph_vector_int_init_array(edges, ends.ctypes, ctypes.c_int64(ends.size))
+    igraph.igraph_vector_int_init_array(edges, ctypes.c_void_p(address), ctypes.c_int64(length))
     igraph.igraph_vector_int_init(counts, ctypes.c_int64(0))
     igraph.igraph_create(graph, edges, ctypes.c_int64(nodes), True)
 

@@ -99,6 +99,9 @@ class QueryReader {
       query.name = text_of(key, value);
     } else if (key == "from") {
       query.from = look_up(key, value, &Graph::node);
+      // It would be taken for a line that leaves its sources to the options.
+      if (query.from.empty())
+        throw InputError(R"("from" is empty: give it a node, or leave it out)");
     } else if (key == "to") {
       restrictions.to = look_up(key, value, &Graph::node);
     } else if (key == "avoid") {
