@@ -43,8 +43,8 @@ PassVerdict judge(Invocation& call, const Queries& queries, u64 budget) {
     const Search search = search_of(queries, {.query_count = queries.size()}, {});
     double search_ns =
         choose_strategy(search, device.info().kind, device.info().processors, {}, {}).total_ns;
-    // A whole closure is asked for once, so its search would have a kernel to load.
-    if (device.info().kind == DeviceKind::cuda && queries.size() >= search.profile.node_count) {
+    // Most of a closure is asked for once, so its search would have a kernel to load.
+    if (device.info().kind == DeviceKind::cuda && 2 * queries.size() >= search.profile.node_count) {
       search_ns += start_figures.warm_compile_ns;
     }
     offer.cost_ns = collapse_ns * static_cast<double>(search.profile.node_count + search.arc_count);
