@@ -2,6 +2,7 @@
 #include "arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <functional>
 
 #include "jobs.hpp"
@@ -169,12 +170,16 @@ void add_rules(Options& options, Arguments& arguments) {
                 [&](Text name) { arguments.emit = parse_kernel_form(name); });
 }
 
-void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
+void add_subcommands(CLI::App& app, std::span<const char* const> words, Arguments& arguments,
+                     bool& format_given) {
+  // Declaring the options of them all would take longer than a small job does.
   const auto command = [&](Text name, Text help, auto job, Analysis analysis = Analysis::reach) {
-    return Options(app, name, help, [&arguments, job, analysis] {
+    const Options options(app, name, help, [&arguments, job, analysis] {
       arguments.job = job;
       arguments.analysis = analysis;
     });
+    const bool named = std::find(words.begin(), words.end(), name) != words.end();
+    return named ? std::optional(options) : std::nullopt;
   };
   const auto add_batch = [&](Options& options) {
     add_restrictions(options, arguments);
@@ -185,56 +190,64 @@ void add_subcommands(CLI::App& app, Arguments& arguments, bool& format_given) {
     add_overrides(options, arguments.overrides);
   };
 
-  for (Options options :
+  for (auto options :
        {command("reach", "Which nodes each query reaches", search, Analysis::reach),
         command("hops", "... and in how many edges", search, Analysis::hops),
         command("distances", "... and at what total weight", search, Analysis::distances)}) {
-    add_graph(options, arguments);
-    add_sources(options, arguments);
-    add_batch(options);
+    if (!options) continue;
+    add_graph(*options, arguments);
+    add_sources(*options, arguments);
+    add_batch(*options);
   }
 
-  Options rules = command("run", "Your own analysis, written as rules", search);
-  add_graph(rules, arguments);
-  add_rules(rules, arguments);
-  add_sources(rules, arguments);
-  add_batch(rules);
+  if (auto rules = command("run", "Your own analysis, written as rules", search)) {
+    add_graph(*rules, arguments);
+    add_rules(*rules, arguments);
+    add_sources(*rules, arguments);
+    add_batch(*rules);
+  }
 
-  Options parts = command("components", "Weak or strong components", find_components);
-  parts.flag("--strong", "Nodes that all reach each other", arguments.strong);
-  add_graph(parts, arguments);
-  add_destination(parts, arguments, format_given);
-  parts.flag("--count", "Only the number of components", arguments.output, Output::count);
-  add_device(parts, arguments);
-  add_reporting(parts, arguments);
+  if (auto parts = command("components", "Weak or strong components", find_components)) {
+    parts->flag("--strong", "Nodes that all reach each other", arguments.strong);
+    add_graph(*parts, arguments);
+    add_destination(*parts, arguments, format_given);
+    parts->flag("--count", "Only the number of components", arguments.output, Output::count);
+    add_device(*parts, arguments);
+    add_reporting(*parts, arguments);
+  }
 
-  Options flow =
-      command("dataflow", "Where each fact of a gen/kill analysis holds", solve_dataflow);
-  flow.path("--gen", "Rows of `fact node`: where facts arise", arguments.gen_path)->required();
-  flow.path("--kill", "Rows of `fact node`: where they stop", arguments.kill_path);
-  flow.flag("--must", "A fact must hold on every way in, not just on one", arguments.must);
-  add_graph(flow, arguments);
-  add_batch(flow);
+  if (auto flow =
+          command("dataflow", "Where each fact of a gen/kill analysis holds", solve_dataflow)) {
+    flow->path("--gen", "Rows of `fact node`: where facts arise", arguments.gen_path)->required();
+    flow->path("--kill", "Rows of `fact node`: where they stop", arguments.kill_path);
+    flow->flag("--must", "A fact must hold on every way in, not just on one", arguments.must);
+    add_graph(*flow, arguments);
+    add_batch(*flow);
+  }
 
-  Options nested =
-      command("cfl", "Reach by the walks that a grammar derives, from all nodes by default",
-              follow_grammar);
-  add_graph(nested, arguments);
-  nested.path("GRAMMAR", "Rules such as S -> call_i S ret_i | a S | eps", arguments.grammar_path)
-      ->required();
-  add_sources(nested, arguments);
-  add_batch(nested);
+  if (auto nested =
+          command("cfl", "Reach by the walks that a grammar derives, from all nodes by default",
+                  follow_grammar)) {
+    add_graph(*nested, arguments);
+    nested->path("GRAMMAR", "Rules such as S -> call_i S ret_i | a S | eps", arguments.grammar_path)
+        ->required();
+    add_sources(*nested, arguments);
+    add_batch(*nested);
+  }
 
-  Options info = command("info", "What a graph file holds", describe_graph);
-  add_graph(info, arguments);
+  if (auto info = command("info", "What a graph file holds", describe_graph)) {
+    add_graph(*info, arguments);
+  }
 
-  Options saving = command("convert", "Save a graph as .kg, which opens at once", convert_graph);
-  add_graph(saving, arguments);
-  saving.path("OUT", "The .kg file to write", arguments.write.path)->required();
+  if (auto saving = command("convert", "Save a graph as .kg, which opens at once", convert_graph)) {
+    add_graph(*saving, arguments);
+    saving->path("OUT", "The .kg file to write", arguments.write.path)->required();
+  }
 
   command("devices", "The devices that Kleene can use", list_devices);
-  Options tuning = command("tune", "Measure each pass on a device, for later runs", tune_passes);
-  add_device(tuning, arguments);
+  if (auto tuning = command("tune", "Measure each pass on a device, for later runs", tune_passes)) {
+    add_device(*tuning, arguments);
+  }
 }
 
 }  // namespace
@@ -249,7 +262,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   Arguments arguments;
   bool format_given = false;
-  add_subcommands(app, arguments, format_given);
+  add_subcommands(app, {words, words + count}, arguments, format_given);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

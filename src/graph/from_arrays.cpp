@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
 
 #include "core/parallel.hpp"
 #include "core/quoted.hpp"
@@ -81,11 +82,15 @@ void check_offsets(std::span<const u64> offsets, std::size_t total, std::string_
 }
 
 void check_below(std::span<const u32> numbers, u64 bound, std::string_view what, unsigned threads) {
+  if (bound > std::numeric_limits<u32>::max()) return;
   std::atomic<bool> exceeded = false;
   parallel_for(numbers.size(), light_grain, threads, [&](u64 begin, u64 end) {
-    u32 most = 0;
-    for (const u32 number : numbers.subspan(begin, end - begin)) most = std::max(most, number);
-    if (most >= bound) exceeded = true;
+    // Not a maximum, for which the baseline vectors have no instruction.
+    u32 beyond = 0;
+    for (const u32 number : numbers.subspan(begin, end - begin)) {
+      beyond |= number >= static_cast<u32>(bound) ? ~0U : 0;
+    }
+    if (beyond != 0) exceeded = true;
   });
   if (!exceeded) return;
   const auto bad = std::ranges::find_if(numbers, [&](u32 number) { return number >= bound; });

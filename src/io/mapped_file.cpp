@@ -19,9 +19,7 @@ Array<const char> map_file(const std::string& path) {
   void* bytes = MAP_FAILED;
   const bool opened = descriptor >= 0 && fstat(descriptor, &status) == 0;
   const auto size = static_cast<std::size_t>(status.st_size);
-  // Every byte is checked at once, so faulting the pages in one by one would only be slower.
-  if (opened && size != 0)
-    bytes = mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, descriptor, 0);
+  if (opened && size != 0) bytes = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
   const int cause = errno;
   if (descriptor >= 0) close(descriptor);
   if (opened && size == 0) return {};
