@@ -38,6 +38,22 @@ Device& choose_device(Invocation& call, const GraphData& graph) {
   return call.use(call.engine().devices.choose(costs, call.report()));
 }
 
+NodeId find_weak_on(Device& device, Invocation& call, const Graph& graph,
+                    const ComponentsJob& job) {
+  const GraphData& data = *graph.data();
+  Lease lease = device.lease(call.control());
+  const JobSize size{.node_count = data.node_count, .arc_count = data.edge_count()};
+  // The pools of a GPU round sizes up.
+  const Claim claim{
+      {}, lease.backend().footprint(size).graph, 2 * sizeof(NodeId) * u64{data.node_count} + 1024};
+  if (claim.graph_bytes + claim.working_bytes > lease.budget(graph)) {
+    throw MemoryError(fmt::format("components need {} bytes, and the memory budget is {}",
+                                  claim.graph_bytes + claim.working_bytes, lease.budget(graph)));
+  }
+  Resident& resident = *lease.admit(graph, claim, call.report()).resident;
+  return lease.backend().weak_components(resident, job, call.report().telemetry);
+}
+
 NodeId find_weak(Invocation& call, const Graph& graph, std::span<NodeId> first_nodes) {
   const GraphData& data = *graph.data();
   if (data.edge_count() == 0) {
@@ -48,18 +64,17 @@ NodeId find_weak(Invocation& call, const Graph& graph, std::span<NodeId> first_n
   const bool symmetric = known_symmetric(data, call.engine().options.threads);
   call.report().prepare_ms += preparing.ms();
 
-  Lease lease = choose_device(call, data).lease(call.control());
-  const JobSize size{.node_count = data.node_count, .arc_count = data.edge_count()};
-  // The pools of a GPU round sizes up.
-  const Claim claim{
-      {}, lease.backend().footprint(size).graph, 2 * sizeof(NodeId) * u64{data.node_count} + 1024};
-  if (claim.graph_bytes + claim.working_bytes > lease.budget(graph)) {
-    throw MemoryError(fmt::format("components need {} bytes, and the memory budget is {}",
-                                  claim.graph_bytes + claim.working_bytes, lease.budget(graph)));
+  const ComponentsJob job{symmetric, first_nodes};
+  Device& device = choose_device(call, data);
+  Device* const cpu = call.engine().devices.cpu();
+  try {
+    return find_weak_on(device, call, graph, job);
+  } catch (const Error& error) {
+    if (cpu == nullptr || cpu == &device) throw;
+    throw_if_cancelled(call.control());
+    call.decisions().notes.push_back(std::string("planned again after: ") + error.what());
   }
-  Resident& resident = *lease.admit(graph, claim, call.report()).resident;
-  return lease.backend().weak_components(resident, {symmetric, first_nodes},
-                                         call.report().telemetry);
+  return find_weak_on(call.use({cpu, "the GPU failed"}), call, graph, job);
 }
 
 NodeId find_strong(Invocation& call, const GraphData& graph, std::span<NodeId> first_nodes) {

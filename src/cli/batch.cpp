@@ -1,5 +1,6 @@
 #include "batch.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,6 +54,10 @@ bool any_match(const Batch& batch) {
 
 }  // namespace
 
+void warn(std::string_view message) {
+  fmt::print(stderr, "kleene: warning: {}\n", printable(message));
+}
+
 std::vector<NodeId> resolve_nodes(const std::vector<NodeArgument>& list, const Graph& graph) {
   std::vector<NodeId> nodes;
   for (const auto& [kind, text] : list) {
@@ -60,6 +65,7 @@ std::vector<NodeId> resolve_nodes(const std::vector<NodeArgument>& list, const G
       nodes.push_back(graph.node(text));
     } else if (kind == NodeArgument::Kind::file) {
       const std::vector<NodeId> listed = read_nodes(text, graph);
+      if (listed.empty()) warn(text + " lists no nodes");
       nodes.insert(nodes.end(), listed.begin(), listed.end());
     } else {
       for (NodeId node = 0; node < graph.node_count(); ++node) nodes.push_back(node);
@@ -88,6 +94,8 @@ int answer(Session& session, const Batch& batch, Writer& writer) {
   if (on_terminal && arguments.write.format == OutputFormat::npy) {
     throw InputError("npy is binary: name a file with -o");
   }
+  // A failed export leaves an empty file, and a gate on its answer would pass.
+  if (batch.query_count == 0) warn("there are no queries, so the answer is empty");
   // Progress would be drawn into the middle of a table on the same terminal.
   const bool streams = arguments.output == Output::rows || arguments.output == Output::summary;
   if (!on_terminal || !streams) session.watch().show_progress(batch.query_count);

@@ -8,6 +8,9 @@
 
 namespace kleene::cli {
 
+/// On standard error.
+void warn(std::string_view message);
+
 std::vector<NodeId> resolve_nodes(const std::vector<NodeArgument>& list, const Graph& graph);
 Restrictions resolve_restrictions(const Arguments& arguments, const Graph& graph);
 

@@ -85,9 +85,7 @@ int follow_grammar(Session& session) {
   const Grammar grammar = Grammar::read(arguments.grammar_path);
   session.start_engine();
   const Graph graph = session.read_graph();
-  for (const std::string& warning : grammar.warnings(graph)) {
-    fmt::print(stderr, "kleene: warning: {}\n", printable(warning));
-  }
+  for (const std::string& warning : grammar.warnings(graph)) warn(warning);
   Request request = make_request(arguments, graph);
   return answer_request(session, graph, request, [&](Sink& sink, Control* control) {
     return cfl(session.engine(), graph, grammar, request, sink, control);

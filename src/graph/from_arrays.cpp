@@ -1,6 +1,5 @@
 // Graphs from a caller's arrays, which are checked before anything indexes with them.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +10,7 @@
 #include "graph/builder.hpp"
 #include "graph/name_table.hpp"
 #include "graph/weights.hpp"
+#include "kleene/device.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene {
@@ -103,11 +103,12 @@ void check_node_count(u64 nodes) {
     throw InputError(fmt::format("{} nodes are more than the limit of {}", nodes, max_node_count));
   }
   // A few bytes can claim this many nodes, and the system would grant the memory and kill us later.
-  static const auto memory = static_cast<u64>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  constexpr u64 worth_asking = u64{256} << 20;
   const u64 needed = nodes * 2 * sizeof(EdgeIndex);
-  if (needed > memory) {
-    throw MemoryError(fmt::format("{} nodes need at least {} MiB, and this machine has {} MiB",
-                                  nodes, needed >> 20, memory >> 20));
+  if (needed < worth_asking) return;
+  if (const u64 free = free_host_bytes(); needed > free) {
+    throw MemoryError(fmt::format("{} nodes need at least {} MiB, and {} MiB are free", nodes,
+                                  needed >> 20, free >> 20));
   }
 }
 

@@ -68,12 +68,31 @@ class LayoutReader {
         read_without_header(rows);
       }
     }
+    if (options_.columns.empty()) check_spelling_of_ends();
     return layout_;
   }
 
  private:
   [[noreturn]] void fail(const SampleRow& row, std::string_view doubt, std::string_view fix) const {
     head_.fail(row.begin, fmt::format("{} {}: {}", in_quotes(row.text), doubt, fix));
+  }
+
+  /// pandas saves integers as floats if their column once had a gap. No such id is a node of the
+  /// other column, so every path would silently end after one edge.
+  void check_spelling_of_ends() {
+    head_ = input_.peek();
+    const std::vector<SampleRow> rows = sample_rows(head_, layout_.separator);
+    const auto is_mixed = [ends = layout_.roles.ends](const SampleRow& row) {
+      if (row.fields.size() <= std::max(ends.source, ends.target)) return false;
+      std::string_view plain = row.fields[ends.source];
+      std::string_view pointed = row.fields[ends.target];
+      if (plain.ends_with(".0")) std::swap(plain, pointed);
+      return is_integer(plain) && pointed.ends_with(".0") &&
+             is_integer(pointed.substr(0, pointed.size() - 2));
+    };
+    if (rows.empty() || !std::ranges::all_of(rows, is_mixed)) return;
+    fail(rows[0], "has \".0\" after one of its ids, and 7.0 is not the node 7",
+         "save both columns as integers, or name them with --columns to take the ids as they are");
   }
 
   EdgeRoles given_roles() const {

@@ -43,6 +43,40 @@ std::string only_cell(const Block& line) {
   return std::string(row.fields().size() == 1 ? row[0] : text);
 }
 
+bool heads_a_list(std::string_view name) {
+  return names_id_column(name) ||
+         is_one_of(name, {"ids", "nodes", "name", "source", "sources", "src", "from", "target",
+                          "targets", "dst", "to"});
+}
+
+/// Passes over a heading that comes before any id, and over the titles above it. If it heads a
+/// table of several columns, returns the one that holds the ids.
+std::optional<std::size_t> read_list_heading(TextInput& input, char separator, const Graph& graph) {
+  constexpr int most_titles = 4;
+  Block rest = input.peek();
+  for (int titles = 0; titles <= most_titles && !rest.text.empty();) {
+    const Block line{rest.text.substr(0, rest.text.find('\n') + 1), rest.file};
+    rest.text.remove_prefix(line.text.size());
+    const std::string cell = only_cell(line);
+    if (graph.find_node(trimmed(line.text)) || (!cell.empty() && graph.find_node(cell))) break;
+    if (cell.empty() || starts_comment(cell[0])) continue;
+    if (heads_a_list(cell)) {
+      input.skip_to(line.end());
+      break;
+    }
+    RowReader row(line, separator);
+    if (separator != blanks && row.try_next()) {
+      for (const auto heads_ids : {names_id_column, heads_a_list}) {
+        if (std::ranges::count_if(row.fields(), heads_ids) != 1) continue;
+        input.skip_to(line.end());
+        return std::ranges::find_if(row.fields(), heads_ids) - row.fields().begin();
+      }
+    }
+    ++titles;
+  }
+  return std::nullopt;
+}
+
 std::vector<NodeId> read_raw_nodes(const std::string& path, const Graph& graph) {
   std::vector<NodeId> nodes;
   for (const u32 id : map_array<u32>(path)) {
@@ -132,24 +166,24 @@ NodeHeader read_node_header(TextInput& input, const Graph& graph) {
 std::vector<NodeId> read_nodes(const std::string& path, const Graph& graph) {
   if (path.ends_with(".u32")) return read_raw_nodes(path, graph);
   std::vector<NodeId> nodes;
-  bool first = true;
   TextInput input(path);
+  skip_separator_hint(input);
+  const char separator = detect_separator(input.peek());
+  if (const auto column = read_list_heading(input, separator, graph)) {
+    for_each_block(input, table_records(separator), [&](const Block& block) {
+      for (RowReader row(block, separator); row.next();) {
+        nodes.push_back(node_at(graph, row[*column], block, row.row_begin()));
+      }
+    });
+    return nodes;
+  }
   for_each_line(input, [&](const Block& line) {
     const std::string_view text = trimmed(line.text);
     if (text.empty()) return;
     // An id is taken as it stands, even if it looks like a comment or holds a separator.
-    std::optional<NodeId> node = graph.find_node(text);
-    if (!node) {
-      const std::string cell = starts_comment(text[0]) ? "" : only_cell(line);
-      if (cell.empty()) return;
-      const bool is_heading = first && !graph.find_node(cell) &&
-                              (names_id_column(cell) ||
-                               is_one_of(cell, {"ids", "nodes", "name", "source", "sources", "src",
-                                                "from", "target", "targets", "dst", "to"}));
-      if (!is_heading) node = node_at(graph, cell, line, line.begin());
-    }
-    first = false;
-    if (node) nodes.push_back(*node);
+    if (const std::optional<NodeId> node = graph.find_node(text)) return nodes.push_back(*node);
+    const std::string cell = starts_comment(text[0]) ? "" : only_cell(line);
+    if (!cell.empty()) nodes.push_back(node_at(graph, cell, line, line.begin()));
   });
   return nodes;
 }

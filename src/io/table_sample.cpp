@@ -38,8 +38,17 @@ std::size_t SampleRow::filled_count() const {
   return fields.size() - static_cast<std::size_t>(std::ranges::count(fields, ""));
 }
 
+void skip_separator_hint(TextInput& input) {
+  const std::string_view text = input.peek().text;
+  const std::string_view line = text.substr(0, text.find('\n') + 1);
+  if (line.starts_with("sep=") && line.find_first_not_of(",;\t\r\n", 4) == std::string_view::npos) {
+    input.skip_to(line.data() + line.size());
+  }
+}
+
 Block peek_table(TextInput& input) {
   input.peek_line(is_blank_or_comment);
+  skip_separator_hint(input);
   return input.peek();
 }
 

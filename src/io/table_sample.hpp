@@ -22,6 +22,9 @@ struct SampleRow {
   std::size_t filled_count() const;
 };
 
+/// Passes over a line such as "sep=;", which is written for Excel.
+void skip_separator_hint(TextInput& input);
+
 /// Passes over the comments at the top of `input`, and returns the lines after them.
 Block peek_table(TextInput& input);
 

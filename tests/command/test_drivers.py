@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from conftest import COMMAND
 
 DRIVER = COMMAND.parent / "tests/libstand_in_driver.so"
@@ -59,3 +60,11 @@ def test_a_fault_is_named_or_got_round(kleene, edges, fault, cause):
     assert int(out) == 32 * NODES
     if "driver" not in fault:
         assert "no GPU works" in plan
+
+
+def test_components_leave_a_gpu_that_fails(kleene):
+    env = machine(kleene, STAND_IN_FAULT="cuModuleLoadDataEx=209")
+    kleene.write("g.gr", f"p tw {1 << 24} 1\n1 2\n")
+    out, plan = kleene.run("components g.gr --count --device auto --threads 1 --explain", env=env)
+    assert int(out) == (1 << 24) - 1
+    assert "the GPU failed" in plan

@@ -3,14 +3,19 @@
 import contextlib
 import os
 import pty
+import re
 import resource
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
+from conftest import COMMAND
+
 # Hours of work for any device.
 ENDLESS = "distances ring.txt --from-all --from-all --from-all --count"
+BANNER = "%%MatrixMarket matrix"
 
 
 def write_ring(kleene, size=1_000_000):
@@ -66,6 +71,50 @@ def test_a_malformed_line_is_named(kleene):
     assert "g.txt:3" in kleene.error("reach g.txt --from 1")
 
 
+def test_an_empty_list_gives_an_empty_table_and_a_warning(kleene):
+    kleene.write("none.txt", "")
+    out, err = kleene.run("reach deps.csv --from-file none.txt --fail-on-match")
+    assert out == "query\tnode\n"
+    assert "warning: none.txt lists no nodes" in err
+
+
+def memory_cap(mebibytes):
+    if b"__asan_init" in COMMAND.read_bytes():
+        pytest.skip("the sanitizer needs terabytes of addresses")
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code", "cause"),
+    [
+        ("g.gr", f"p sp {10**12} 1\na 1 2 3\n", 2, "limit of 2147483647"),
+        ("g.gr", f"p sp 2 {10**12}\na 1 2 3\n", 2, "cut off"),
+        ("g.gr", f"p tw {10**9} 1\n1 2\n", 3, "memory|free"),
+        ("g.graph", f"{10**12} 1\n2\n1\n", 2, "limit of 2147483647"),
+        ("g.graph", f"2 {10**12}\n2\n1\n", 2, "cut off"),
+        ("g.mtx", f"{BANNER} coordinate real general\n{10**12} {10**12} 0\n", 2, "limit of"),
+        ("g.mtx", f"{BANNER} array real general\n{10**6} {10**6}\n1\n", 2, "cut off"),
+        ("/dev/zero", None, 2, "NUL"),
+    ],
+)
+def test_a_boastful_header_is_refused_in_little_memory(kleene, name, text, code, cause):
+    if text:
+        kleene.write(name, text)
+    assert re.search(cause, kleene.error(f"info {name}", code=code, preexec_fn=memory_cap(128)))
+
+
+def test_running_out_of_memory_leaves_the_earlier_output(kleene):
+    kleene.write("g.txt", "".join(f"{v} {v + 1}\n" for v in range(1_000_000)))
+    line = "hops g.txt --from 0 --limit 1 --count --threads 1 -o out.tsv"
+    codes = set()
+    for mebibytes in (24, 32, 48, 64, 96, 1024):
+        kleene.write("out.tsv", "earlier")
+        with kleene.start(line, preexec_fn=memory_cap(mebibytes)) as process:
+            codes.add(process.wait(60))
+            assert kleene.read("out.tsv") == ("2\n" if process.returncode == 0 else "earlier")
+    assert codes == {0, 3}
+
+
 def test_a_negative_cycle_leaves_the_earlier_output(on_device):
     on_device.write("g.csv", "src,dst,weight\nfine,end,1\nloop,back,1\nback,loop,-2\n")
     on_device.write("out.tsv", "earlier")
@@ -109,9 +158,23 @@ def test_a_closed_pipe_ends_the_run_quietly(kleene):
         assert process.stderr.read() == b""
 
 
+def test_a_kill_leaves_the_earlier_output_and_nothing_else(kleene):
+    write_ring(kleene, 20_000)
+    kleene.write("out.tsv", "earlier")
+    with kleene.start("hops ring.txt --from-all -o out.tsv") as process:
+        counters = Path(f"/proc/{process.pid}/io")
+        while int(re.search(r"wchar: (\d+)", counters.read_text())[1]) < 1_000_000:
+            time.sleep(0.01)
+        process.kill()
+    assert kleene.read("out.tsv") == "earlier"
+    assert files(kleene) == ["deps.csv", "out.tsv", "ring.txt"]
+
+
 def test_the_time_limit(on_device):
     write_ring(on_device)
+    began = time.monotonic()
     assert "time limit" in on_device.error(f"{ENDLESS} --time-limit 1", code=3)
+    assert time.monotonic() - began < 2.5
 
 
 def test_the_time_limit_ends_a_read_that_blocks(kleene):

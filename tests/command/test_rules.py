@@ -5,6 +5,7 @@ import shutil
 import struct
 
 import pytest
+
 from conftest import ROOT
 
 EXAMPLES = ROOT / "examples/rules"

@@ -28,6 +28,7 @@ TEST_F(EdgeList, EverySpellingGivesTheSameGraph) {
            "1,2,5,,\n,,,,\n2,3,7,,\n",
            "Weight,TO,From\n5,2,1\n7,3,2\n",
            "Road network\nExported,2024\n\nsource,target,Length (m)\n1,2,5\n2,3,7\n",
+           "sep=,\r\n1,2,5\r\n2,3,7\r\n",
            "sep=;\nsrc;dst;cost\n1;2;5\n2;3;7\n",
            "All roads from here to there\nsrc dst weight\n1 2 5\n2 3 7\n",
            ",caller,callee,weight\n0,1,2,5\n1,2,3,7\n",
@@ -97,7 +98,7 @@ TEST_F(EdgeList, AmbiguousRowsNameTheOptionThatSettlesThem) {
   EXPECT_THAT(refusal("g.txt", "u v\n1 2\n"), HasSubstr("--header"));
   EXPECT_THAT(refusal("g.txt", "a b\nfrom to\nc d\n"), HasSubstr("--no-header"));
   for (const char* text : {"1 knows 2\n", "a b 1\n", "0 1 2 3.5\n", "1 2 5kg\n", "1 2 n/a\n2 3 4\n",
-                           "src dst from to\n"}) {
+                           "src dst from to\n", "src,dst\n1,2.0\n2,3.0\n"}) {
     EXPECT_THAT(refusal("g.txt", text), HasSubstr("--columns")) << text;
   }
 

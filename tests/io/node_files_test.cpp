@@ -31,7 +31,10 @@ class NodeFiles : public FileTest {
 TEST_F(NodeFiles, ListsKeepOrderAndRepeats) {
   for (const char* text :
        {"7\nNew York\n7\n#x,y", "\xef\xbb\xbf# seeds\r\n 7 \r\n\r\nNew York\r\n7\r\n#x,y\r\n",
-        "Node,,\n\"7\",,\n,,\nNew York,,\n7;\n\"#x,y\"\n"}) {
+        "Node,,\n\"7\",,\n,,\nNew York,,\n7;\n\"#x,y\"\n",
+        "sep=,\nSeeds for May\n\nid\n7\nNew York\n7\n#x,y\n",
+        "Seeds;\nname;Node\nx;7\n;New York\ny;7\nz;#x,y\n",
+        "query\tnode\na\t7\na\tNew York\nb\t7\nb\t#x,y\n"}) {
     EXPECT_THAT(nodes(text), ElementsAre(2, 1, 2, 3)) << text;
   }
   EXPECT_THAT(read_nodes(write("sources.u32", raw<std::uint32_t>({7})), graph()), ElementsAre(2));
