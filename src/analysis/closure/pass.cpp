@@ -43,11 +43,12 @@ PassVerdict judge(Invocation& call, const Queries& queries, u64 budget) {
     const Search search = search_of(queries, {.query_count = queries.size()}, {});
     double search_ns =
         choose_strategy(search, device.info().kind, device.info().processors, {}, {}).total_ns;
-    // Most of a closure is asked for once, so its search would have a kernel to load.
-    if (device.info().kind == DeviceKind::cuda && 2 * queries.size() >= search.profile.node_count) {
-      search_ns += start_figures.warm_compile_ns;
-    }
     offer.cost_ns = collapse_ns * static_cast<double>(search.profile.node_count + search.arc_count);
+    // The estimate flatters a search from most nodes, on many processors above all: each batch
+    // takes as many rounds as its deepest source, and a GPU has a kernel to load.
+    if (2 * queries.size() >= search.profile.node_count) {
+      search_ns = std::max(search_ns, 2 * offer.cost_ns);
+    }
     demand.query_ns =
         search_ns / demand.queries * no_speedup /
         static_cast<double>(std::max<u64>(device.evidence().speedup(Pass::collapse), 1));
