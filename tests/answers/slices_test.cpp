@@ -13,13 +13,12 @@ class Sliced : public DeviceTest {
   void SetUp() override {
     DeviceTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
-    // A back end reads the variable when its first run starts it.
     setenv("KLEENE_SLICE_MS", "1e-9", 1);
-    sliced.run(parse_graph("0>1").graph(), Request{.sources = {0}});
+    sliced.emplace(EngineOptions{.device = "cuda", .result_cache = false});
     unsetenv("KLEENE_SLICE_MS");
   }
 
-  Engine sliced{{.device = "cuda", .result_cache = false}};
+  std::optional<Engine> sliced;
 };
 INSTANTIATE_TEST_SUITE_P(, Sliced, testing::Values<std::string>("cuda"),
                          [](const auto& device) { return device.param; });
@@ -38,7 +37,7 @@ TEST_P(Sliced, EveryShapeResumesWhereItPaused) {
                                 .restrictions = random_restrictions(graph, analysis, kinds, random),
                                 .output = outputs[random.below(outputs.size())],
                                 .overrides = {.shape = shape}};
-          EXPECT_TRUE(same_answer(sliced.run(graph.graph(), request),
+          EXPECT_TRUE(same_answer(sliced->run(graph.graph(), request),
                                   reference_answer(graph, request), request.output))
               << graph.name << ", " << describe(request);
         }
@@ -49,10 +48,10 @@ TEST_P(Sliced, EveryShapeResumesWhereItPaused) {
 
 TEST_P(Sliced, EachSliceIsALaunch) {
   const TestGraph chain = parse_graph("0>1 1>2 2>3 3>4 4>5 5>6 6>7");
-  const Answer answer = sliced.run(chain.graph(), Request{.analysis = Analysis::hops,
-                                                          .sources = {0},
-                                                          .output = Output::count,
-                                                          .overrides = {.shape = Shape::lanes}});
+  const Answer answer = sliced->run(chain.graph(), Request{.analysis = Analysis::hops,
+                                                           .sources = {0},
+                                                           .output = Output::count,
+                                                           .overrides = {.shape = Shape::lanes}});
   EXPECT_EQ(answer.count, 8);
   EXPECT_GE(answer.report.telemetry.launches, 8);
 }

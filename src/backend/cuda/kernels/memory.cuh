@@ -10,10 +10,15 @@ template <class T, u32 count>
 struct alignas(sizeof(T) * count < 16 ? sizeof(T) * count : 16) Pack {
   T at[count];
 
-  /// Indexing by a variable would move the whole pack from registers to memory.
+  /// Indexing by a variable would move the whole pack from registers to memory, and so would a
+  /// choice between references.
   T pick(u32 index) const {
     T item = at[0];
-    for (u32 k = 1; k < count; ++k) item = index == k ? at[k] : item;
+#pragma unroll
+    for (u32 k = 1; k < count; ++k) {
+      const T other = at[k];
+      if (index == k) item = other;
+    }
     return item;
   }
 };
