@@ -57,6 +57,7 @@ Variant variant_of(const Weights& weights, EdgeIndex arc_count, const Job& job) 
           weighted ? static_cast<WeightType>(weights.index()) : WeightType::unit,
           needs_wide_offsets(arc_count),
           job.restricted,
+          job.filter_index.moves != 0,
           job.rules.kernel != nullptr ? job.rules.kernel->cuda : ""};
 }
 

@@ -64,7 +64,11 @@ class Uploader::Upload {
           share(Form::narrowed, arcs.offsets, {}, [&] { return narrowed(arcs.offsets); });
     }
     arrays.neighbours = whole(arcs.neighbours);
-    arrays.codes = whole(arcs.codes);
+    if (!arcs.codes.empty()) {
+      arrays.codes = whole(arcs.codes);
+      arrays.head_codes = share(Form::heads, arcs.codes, arcs.offsets,
+                                [&] { return heads_of<u32>(arcs.offsets, arcs.codes, 0, 0); });
+    }
     arrays.heads = share(Form::heads, arcs.neighbours, arcs.offsets, [&] {
       return heads_of<u32>(arcs.offsets, arcs.neighbours, no_node, device::more_arcs);
     });
@@ -135,7 +139,7 @@ u64 Uploader::bytes_needed(const JobSize& size) {
   u64 side =
       array_bytes((nodes + 1) * (needs_wide_offsets(arcs) ? 8 : 4)) + with_heads(sizeof(u32));
   if (size.weight_bytes != 0) side += with_heads(size.weight_bytes);
-  if (size.layout.codes) side += array_bytes(arcs * sizeof(u32));
+  if (size.layout.codes) side += with_heads(sizeof(u32));
   const u64 maps = size.layout.order == NodeOrder::user ? 0 : 2 * array_bytes(nodes * sizeof(u32));
   const u64 table = size.rules ? array_bytes(size.rules->table_bytes) : 0;
   return side * (size.layout.pull && !size.symmetric ? 2 : 1) + maps + table;

@@ -44,7 +44,7 @@ KernelSource traversal_source(const Variant& variant) {
   return {.text = fmt::format(R"(#include "backend/cuda/kernels/{0}/solve.cuh"
 using namespace kleene;
 using namespace kleene::device;
-{6}using V = Variant<{1}, {2}, {3}, {4}, {5}>;
+{7}using V = Variant<{1}, {2}, {3}, {4}, {5}, {6}>;
 
 extern "C" __global__ void __launch_bounds__(max_block_threads, 1)
 clear(const __grid_constant__ Parameters p, const u32* input, u8* output) {{
@@ -57,7 +57,7 @@ solve(const __grid_constant__ Parameters p, const u32* __restrict__ input, u8* o
 )",
                               family, program_type(variant), variant.wide_offsets ? "u64" : "u32",
                               variant.values == ValueKind::bit, variant.restricted,
-                              variant.shape != Shape::block, variant.rules),
+                              variant.patterned, variant.shape != Shape::block, variant.rules),
           .name = "traversal.cu"};
 }
 
@@ -121,10 +121,13 @@ std::vector<Variant> every_variant() {
   for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {
     for (int values = 0; values <= static_cast<int>(ValueKind::real); ++values) {
       for (int weights = 0; weights <= static_cast<int>(WeightType::f64); ++weights) {
-        for (unsigned flags = 0; flags < 4; ++flags) {
-          const Variant variant = {shape, static_cast<ValueKind>(values),
-                                   static_cast<WeightType>(weights), (flags & 1U) != 0,
-                                   (flags & 2U) != 0};
+        for (unsigned flags = 0; flags < 6; ++flags) {
+          const Variant variant = {shape,
+                                   static_cast<ValueKind>(values),
+                                   static_cast<WeightType>(weights),
+                                   (flags & 1U) != 0,
+                                   flags >= 2,
+                                   flags >= 4};
           if (is_valid(variant)) variants.push_back(variant);
         }
       }

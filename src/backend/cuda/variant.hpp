@@ -20,6 +20,8 @@ struct Variant {
   WeightType weights = WeightType::unit;
   bool wide_offsets = false;
   bool restricted = false;
+  /// Restricted by a pattern too. Its states would crowd the other restrictions out of registers.
+  bool patterned = false;
   /// The generated struct of a user's rules, or empty for a built-in program.
   std::string rules{};
 

@@ -12,7 +12,7 @@ inline constexpr bool is_stored = true;
 template <>
 inline constexpr bool is_stored<UnitWeight> = false;
 
-/// Places without an arc have the node `no_node`.
+/// Places without an arc have the node `no_node`, and a code that is safe to look up.
 template <class V>
 struct FourArcs {
   Pack<u32, 4> nodes = {no_node, no_node, no_node, no_node};
@@ -59,14 +59,7 @@ class Arcs {
   }
 
   FourArcs<V> head(u32 node) const {
-    FourArcs<V> arcs = load<heads_reuse>(arrays_.heads, arrays_.head_weights, node);
-    if (V::restricted && arrays_.codes != nullptr) {
-      const u32* codes = arrays_.codes + row(node).begin;
-      for (u32 k = 0; k < 4; ++k) {
-        if (arcs.nodes.at[k] != no_node) arcs.codes.at[k] = __ldg(codes + k);
-      }
-    }
-    return arcs;
+    return load<heads_reuse>(arrays_.heads, arrays_.head_weights, arrays_.head_codes, node);
   }
 
   const void* head_address(u32 node) const { return arrays_.heads + u64{node} * head_arcs; }
@@ -75,27 +68,23 @@ class Arcs {
   FourArcs<V> front(ArcRange<V> range) const {
     if (range.empty()) return {};
     const Offset four = range.begin / 4;
-    FourArcs<V> arcs = load<rows_reuse>(arrays_.neighbours, arrays_.weights, four);
-    if (V::restricted && arrays_.codes != nullptr) {
-      arcs.codes =
-          load_constant<rows_reuse>(reinterpret_cast<const Pack<u32, 4>*>(arrays_.codes) + four);
-    }
+    FourArcs<V> arcs = load<rows_reuse>(arrays_.neighbours, arrays_.weights, arrays_.codes, four);
     for (u32 k = 0; k < 4; ++k) {
-      if (four * 4 + k < range.begin || four * 4 + k >= range.end) {
-        arcs.nodes.at[k] = no_node;
-        arcs.codes.at[k] = 0;
-      }
+      if (four * 4 + k < range.begin || four * 4 + k >= range.end) arcs.nodes.at[k] = no_node;
     }
     return arcs;
   }
 
  private:
   template <Reuse reuse>
-  static FourArcs<V> load(const u32* nodes, const void* weights, u64 four) {
+  static FourArcs<V> load(const u32* nodes, const void* weights, const u32* codes, u64 four) {
     FourArcs<V> arcs;
     arcs.nodes = load_constant<reuse>(reinterpret_cast<const Pack<u32, 4>*>(nodes) + four);
     if constexpr (is_stored<typename V::Weight>) {
       arcs.weights = load_constant<reuse>(static_cast<const Weights*>(weights) + four);
+    }
+    if (V::restricted && codes != nullptr) {
+      arcs.codes = load_constant<reuse>(reinterpret_cast<const Pack<u32, 4>*>(codes) + four);
     }
     return arcs;
   }

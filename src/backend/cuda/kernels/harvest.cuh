@@ -145,7 +145,7 @@ class Harvest {
     }
     // Totals do not depend on the order, so they take the one that reads memory in sequence.
     if (p.answers == nullptr) return column;
-    const u32 state = V::restricted ? column / p.node_count : 0;
+    const u32 state = V::patterned ? column / p.node_count : 0;
     const u32 node = column - state * p.node_count;
     return launch_.slot_of(state, p.from_user != nullptr ? p.from_user[node] : node);
   }

@@ -15,7 +15,7 @@ constexpr bool has_cells() {
 }
 
 /// Everything that is fixed when a kernel is compiled.
-template <class P, class O, bool bit_values, bool restrictions, bool grid>
+template <class P, class O, bool bit_values, bool restrictions, bool pattern, bool grid>
 struct Variant {
   using Program = P;
   using Value = typename P::Value;
@@ -24,6 +24,7 @@ struct Variant {
   using Team = device::Team<grid>;
   static constexpr bool bits = bit_values;
   static constexpr bool restricted = restrictions;
+  static constexpr bool patterned = pattern;
   static constexpr bool whole_grid = grid;
   static constexpr bool rules = kleene::rules::is_rules<P>;
   static constexpr bool cells = has_cells<P>();
@@ -55,9 +56,8 @@ struct Launch {
   u8* results() const { return p.slicing.cycles != 0 ? p.slicing.output : output; }
   u32* barrier() const { return &p.commons->barrier; }
 
-  /// Only a pattern has a second state, and pays for the division.
-  u32 state_of(u32 slot) const { return V::restricted && slot >= p.stride ? slot / p.stride : 0; }
-  u32 node_of(u32 slot) const { return slot - state_of(slot) * p.stride; }
+  u32 state_of(u32 slot) const { return V::patterned ? slot / p.stride : 0; }
+  u32 node_of(u32 slot) const { return V::patterned ? slot % p.stride : slot; }
   u32 slot_of(u32 state, u32 node) const { return state * p.stride + node; }
 
   Filter filter() const { return {input + p.input.filter, p.filter}; }
@@ -79,7 +79,7 @@ struct Launch {
   u32 seed(u32 index) const {
     return p.input.seeds == 0 ? p.lone_seed : input[p.input.seeds + index];
   }
-  u64 start_states() const { return V::restricted ? p.filter.start_states : 1; }
+  u64 start_states() const { return V::patterned ? p.filter.start_states : 1; }
 };
 
 }  // namespace kleene::device

@@ -30,6 +30,7 @@ struct ArcArrays {
   const u32* codes;
   const u32* heads;
   const void* head_weights;
+  const u32* head_codes;
 };
 
 struct alignas(16) Chunk {

@@ -18,7 +18,7 @@ class Pull {
   void scan_slots() {
     const Parameters& p = search_.p;
     const u32 per_warp = search_.groups_in_warp();
-    for (u32 state = 0; state < (V::restricted ? p.filter.state_count : 1); ++state) {
+    for (u32 state = 0; state < (V::patterned ? p.filter.state_count : 1); ++state) {
       for (u32 first = V::Team::warp() * per_warp; first < p.linked_count;
            first += V::Team::warps() * per_warp) {
         const u32 node = first + search_.group_in_warp();
@@ -127,7 +127,7 @@ class Pull {
   /// For each arc, the join of its tail's rows in the states from which it leads to `slot`.
   Pack<Part<V>, 4> rows_behind(u32 slot, const FourArcs<V>& four) const {
     Pack<Part<V>, 4> rows;
-    if (!V::restricted || search_.p.filter.moves == 0) {
+    if constexpr (!V::patterned) {
       bool changed[4];
       for (u32 k = 0; k < 4; ++k) {
         changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);

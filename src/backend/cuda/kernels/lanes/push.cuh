@@ -25,7 +25,8 @@ void push_filtered(const Search<V>& search, u32 slot, Part<V> offer, u32 head, u
                            filter.cut_row(search.node_of(slot), head, code));
   }
   offer = search.without(offer, filter.label_row(code));
-  for (u64 states = filter.states_after(search.state_of(slot), code); states != 0;) {
+  for (u64 states = V::patterned ? filter.states_after(search.state_of(slot), code) : 1;
+       states != 0;) {
     const u32 next = search.slot_of(pop_lowest(states), head);
     share_gain(search, next, offer.gain(search.held(next)->wanted(search.gate())), counts);
   }
@@ -46,8 +47,7 @@ void push_chunks(const Search<V>& search) {
         u32 filtered = 0;
         for (u32 k = 0; k < 4; ++k) {
           const u32 head = four.nodes.at[k];
-          filtered |= u32{head != no_node && (filter.index.moves != 0 || filter.may_have_row(head))}
-                      << k;
+          filtered |= u32{head != no_node && (V::patterned || filter.may_have_row(head))} << k;
         }
         for (u32 rest = filtered; rest != 0; rest &= rest - 1) {
           const u32 k = __ffs(rest) - 1;

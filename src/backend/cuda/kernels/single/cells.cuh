@@ -38,7 +38,7 @@ class Cells<V, true> {
       search_.low_levels()[slot] = least(level, level_escape);
       if (level >= level_escape) search_.values()[slot] = level;
     }
-    if (V::restricted && slot >= search_.p.stride) return;
+    if (V::patterned && slot >= search_.p.stride) return;
     ++claims_.count;
     claims_.latest_step = step_;
     claims_.step_sum += step_;

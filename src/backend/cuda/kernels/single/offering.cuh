@@ -71,11 +71,14 @@ class Offering {
                                      arcs.codes.at[k]);
       if (!cells_.within_limit(offers.at[k])) heads.at[k] = no_node;
     }
-    if constexpr (!V::restricted) {
-      offer_to<chunk>(heads, offers, [](u32 places) { return places; });
+    const auto admitted = [&](u32 places) {
+      if constexpr (!V::restricted) return places;
+      return search_.admitted(places, quad_of(search_.node_of(slot)), heads, arcs.codes);
+    };
+    if constexpr (!V::patterned) {
+      offer_to<chunk>(heads, offers, admitted);
     } else {
       const u32 state = search_.state_of(slot);
-      const u32 tail = search_.node_of(slot);
       u64 states[4];
       for (u32 k = 0; k < 4; ++k) {
         states[k] =
@@ -87,9 +90,7 @@ class Offering {
           slots.at[k] =
               states[k] == 0 ? no_node : search_.slot_of(pop_lowest(states[k]), heads.at[k]);
         }
-        offer_to<chunk>(slots, offers, [&](u32 places) {
-          return search_.admitted(places, quad_of(tail), heads, arcs.codes);
-        });
+        offer_to<chunk>(slots, offers, admitted);
       }
     }
   }

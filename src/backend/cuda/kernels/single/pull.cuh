@@ -167,7 +167,7 @@ class Pull {
 
   /// The best value of `tail` among the states from which this arc leads to `slot`.
   Value value_behind(u32 slot, u32 tail, u32 code) const {
-    if constexpr (!V::restricted) return cells_.pulled_value(tail);
+    if constexpr (!V::patterned) return cells_.pulled_value(tail);
     Value best = unreached;
     for (u64 states = search_.filter().states_before(search_.state_of(slot), code); states != 0;) {
       best = least(best, cells_.pulled_value(search_.slot_of(pop_lowest(states), tail)));
