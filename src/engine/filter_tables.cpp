@@ -41,7 +41,8 @@ class EntryTable {
     std::vector<u32> words(slots_.size() / sizeof(u32));
     for (const FilterEntry& entry : slots_) {
       if (entry.head == no_node) continue;
-      const u32 bit = sieve_bit(entry.head, static_cast<u32>(slots_.size() - 1));
+      const u32 bit =
+          sieve_bit(entry.tail, entry.head, entry.code, static_cast<u32>(slots_.size() - 1));
       words[bit / 32] |= 1U << (bit % 32);
     }
     return words;

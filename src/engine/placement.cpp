@@ -10,7 +10,8 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   if (gpu_too_small_) return {devices_.cpu(), "the GPU has too little memory"};
   const GraphHistory::Totals totals = history_.totals();
   const Overrides& forced = queries_.request().overrides;
-  DeviceCosts costs{.regret_ns = long_run_ ? HUGE_VAL : totals.regret_ns};
+  if (!earlier_regret_ns_) earlier_regret_ns_ = long_run_ ? HUGE_VAL : totals.regret_ns;
+  DeviceCosts costs{.regret_ns = *earlier_regret_ns_};
   double gathered = 0;
   for (const auto& [traversal, demand] : schedule.demands()) {
     const Search search = search_of(queries_, demand, totals);

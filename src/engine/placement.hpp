@@ -57,6 +57,9 @@ class Placement {
   std::exception_ptr failure_;
   std::optional<u64> cap_;
   bool gpu_too_small_ = false;
+  /// What the CPU lost on earlier requests hints at more to come. What is left of this one is
+  /// known.
+  std::optional<double> earlier_regret_ns_;
   double gpu_query_ns_ = 0;
   /// Of the batches that ran on the CPU.
   double cpu_estimated_ns_ = 0;

@@ -20,6 +20,8 @@ namespace {
 constexpr u64 most_batch_queries = 1 << 16;
 /// The fusion pressure at which a wave fuses the most rounds.
 constexpr double full_wave_pressure = 0.5;
+/// Where a pull is free, only the frontier of a long thin tail is left to a push.
+constexpr float free_pull_share = 1.0F / 1024;
 
 LayoutKey plain_layout(const Queries& queries, const Traversal& traversal) {
   return {.direction = traversal.direction,
@@ -178,6 +180,18 @@ class Planner {
     allow(full_.plan, wanted_topologies() & (full_.layout.pull ? ~0U : ~pull_topologies));
   }
 
+  TopologyPolicy topology_policy() const {
+    TopologyPolicy policy = figures_.topology;
+    TopologyThresholds& frontier = policy.frontier;
+    if (lean_.plan.shape == Shape::block) {
+      frontier.bitmap_share = std::max(frontier.bitmap_share, figures_.block_bitmap_share);
+    } else if (lean_.plan.values == ValueKind::bit &&
+               lean_.arc_count * lean_.state_count <= figures_.free_pull_arcs) {
+      frontier.pull_share = free_pull_share;
+    }
+    return policy;
+  }
+
   void choose_topologies() {
     const GraphProfile& profile = plan_.search.profile;
     // Until a batch has run, the estimate stands in for one.
@@ -199,7 +213,7 @@ class Planner {
          .overhead_ns = barrier_ns,
          .fusion_pressure = pressure,
          .grid_barrier = device_.grid_barrier},
-        recent_.topology, figures_.topology);
+        recent_.topology, topology_policy());
 
     const u32 most = figures_.most_fused_rounds;
     const auto earned = static_cast<u32>(most * pressure / full_wave_pressure);

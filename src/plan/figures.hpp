@@ -50,6 +50,10 @@ struct DeviceFigures {
   /// Seeding and reduction are fused into the search from this fusion pressure.
   double stage_pressure;
   TopologyPolicy topology;
+  /// One block is slow at scanning a bitmap, so it turns to one only at this share of the nodes.
+  float block_bitmap_share = 0;
+  /// Up to this many arcs, a pull of bits costs the whole device no more than its barriers do.
+  u64 free_pull_arcs = 0;
   /// A batch aims to stay under this time and this output, and never has fewer queries for that.
   double batch_ns;
   u64 batch_output_bytes;
@@ -121,6 +125,8 @@ inline constexpr DeviceFigures cuda_figures{
     .most_fused_rounds = 64,
     .stage_pressure = 0.272,
     .topology = {.frontier = {.bitmap_share = 1.0F / 512}},
+    .block_bitmap_share = 1.0F / 16,
+    .free_pull_arcs = 1 << 18,
     .batch_ns = 2e9,
     .batch_output_bytes = u64{16} << 30,
     .least_batch_queries = 1024,

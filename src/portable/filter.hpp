@@ -30,10 +30,10 @@ constexpr u32 filter_hash(u32 tail, u32 head, u32 code) {
   return mixed ^ (mixed >> 15);
 }
 
-/// Eight bits for each place in the table of entries, of which a node with an entry sets one. They
-/// are few enough to stay in the nearest cache, and spare nearly every other node the probe.
-constexpr u32 sieve_bit(u32 head, u32 entry_mask) {
-  return filter_hash(0, head, 0) & (entry_mask * 8 + 7);
+/// Eight bits for each place in the table of entries, of which each entry sets one. They are few
+/// enough to stay in the nearest cache, and spare nearly every miss the probe.
+constexpr u32 sieve_bit(u32 tail, u32 head, u32 code, u32 entry_mask) {
+  return filter_hash(tail, head, code) & (entry_mask * 8 + 7);
 }
 
 /// Where the tables lie in one block of 32-bit words, so that a back end can move them as they are.
@@ -69,9 +69,12 @@ struct Filter {
     return (row(number)[query % mask_lanes / 32] >> (query % 32) & 1U) != 0;
   }
 
-  bool may_have_row(u32 head) const {
-    const u32 bit = sieve_bit(head, index.entry_mask);
-    return index.entries != 0 && (words[index.sieve + bit / 32] >> (bit % 32) & 1U) != 0;
+  bool may_have_row(u32 head) const { return index.entries != 0 && may_find(no_node, head, 0); }
+
+  /// Only for a filter with entries.
+  bool may_find(u32 tail, u32 head, u32 code) const {
+    const u32 bit = sieve_bit(tail, head, code, index.entry_mask);
+    return (words[index.sieve + bit / 32] >> (bit % 32) & 1U) != 0;
   }
 
   /// The row of the lanes that avoid `head`; `absent` if no lane avoids it or cuts an arc into it.
@@ -79,7 +82,7 @@ struct Filter {
 
   /// The row of the lanes that cut this arc. Only worth asking if `head` has a node row.
   u32 cut_row(u32 tail, u32 head, u32 code) const {
-    const u32 found = find(tail, head, code);
+    const u32 found = may_find(tail, head, code) ? find(tail, head, code) : absent;
     return found == absent ? 0 : found;
   }
 

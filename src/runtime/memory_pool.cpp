@@ -83,6 +83,7 @@ void MemoryPool::shrink_to(std::size_t held) noexcept {
     });
     usage_.held -= block->size;
     --block_count_;
+    ++frees_;
   }
   idle_.erase(idle_.begin(), block);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <memory>
@@ -67,6 +68,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   void trim();
   MemoryUsage usage() const;
   void reset_peak();
+  /// How many blocks have gone back to the driver, which may hand out their addresses again.
+  std::size_t frees() const { return frees_; }
 
  private:
   friend class Buffer;
@@ -87,6 +90,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::size_t block_count_ = 0;
   MemoryUsage usage_;
   std::size_t most_ever_used_ = 0;
+  std::atomic<std::size_t> frees_ = 0;
 };
 
 }  // namespace kleene::runtime

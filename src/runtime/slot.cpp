@@ -118,6 +118,7 @@ Work Slot::lay_out(const KernelCall& call) {
   }
   return {.upload = {host_.data(), device_.data(), sizes.upload},
           .download = {host_.data() + sizes.upload, device_.data() + sizes.upload, sizes.download},
+          .memory_epoch = gpu_.device_memory().frees() + gpu_.pinned_memory().frees(),
           .clear = clear,
           .stages = call.stages,
           .arguments = arguments_,
@@ -127,8 +128,8 @@ Work Slot::lay_out(const KernelCall& call) {
 void Slot::start(const KernelCall& call, Telemetry& telemetry) {
   const Context& context = gpu_.context();
   const Work work = lay_out(call);
-  const bool ordered = call.ordered || std::ranges::any_of(call.stages, &Stage::cooperative);
-  const cu::Stream stream = ordered ? context.ordered_stream() : stream_;
+  ordered_ = call.ordered || std::ranges::any_of(call.stages, &Stage::cooperative);
+  const cu::Stream stream = ordered_ ? context.ordered_stream() : stream_;
   RecordedWork* const recorded = call.replay ? recordings_.find(context, work) : nullptr;
   try {
     if (recorded != nullptr) {
@@ -175,7 +176,9 @@ std::span<const Bytes> Slot::wait(Telemetry& telemetry, const std::function<void
 void Slot::reset() noexcept {
   if (std::exchange(in_flight_, false)) done_.wait_quietly();
   pending_.reset();
-  if (device_.size() > kept_bytes) device_ = {};
+  // The engine's calls are ordered, and what their idle slots kept would be missing from its
+  // budget.
+  if (ordered_ || device_.size() > kept_bytes) device_ = {};
   if (host_.size() > kept_bytes) host_ = {};
 }
 

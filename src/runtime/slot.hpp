@@ -42,6 +42,7 @@ class Slot {
   cu::Stream stream_;
   Event done_;
   bool in_flight_ = false;
+  bool ordered_ = false;
   /// The copied inputs, the copied outputs, then all that is mapped.
   Buffer host_;
   /// The copied inputs and outputs, at the same offsets.

@@ -131,7 +131,7 @@ RecordedWork* Recordings::find(const Context& context, const Work& work) {
     if (size == 0) {
       shape_.push_back(0);
     } else {
-      shape_.insert(shape_.end(), {size, reinterpret_cast<std::uintptr_t>(host),
+      shape_.insert(shape_.end(), {size, work.memory_epoch, reinterpret_cast<std::uintptr_t>(host),
                                    reinterpret_cast<std::uintptr_t>(device)});
     }
   }

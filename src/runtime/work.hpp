@@ -21,6 +21,8 @@ struct Transfer {
 struct Work {
   Transfer upload;
   Transfer download;
+  /// Changes whenever an address may have come to name another allocation.
+  std::size_t memory_epoch = 0;
   bool clear = false;
   std::span<const Stage> stages;
   /// The values of the parameters, and a pointer to each.
@@ -55,7 +57,8 @@ class RecordedWork {
 };
 
 /// The last few shapes of work seen, each recorded the second time. A shape includes the addresses
-/// of its transfers, so a graph whose buffers have moved is never replayed.
+/// of its transfers and their epoch, so a graph is never replayed whose buffers have moved, or were
+/// freed and allocated again in the same place.
 class Recordings {
  public:
   /// Null for a shape that is new.

@@ -98,6 +98,18 @@ TEST_F(PipelineTest, ReplaySurvivesBuffersThatMove) {
   EXPECT_GT(telemetry.graph_replays, 0);
 }
 
+TEST_F(PipelineTest, ReplaySurvivesBuffersThatReturnToTheSameAddress) {
+  const Pipeline pipeline = make();
+  const Stage stage{pipeline.kernel("add_scaled"), {1}, {1}};
+  for (unsigned factor = 1; factor <= 12; ++factor) {
+    EXPECT_EQ(run({stage}, pipeline, factor, Numbers(1 << 20, 3))[0], 3 * factor);
+    if (factor % 3 != 0) continue;
+    gpu->device_memory().trim();
+    gpu->pinned_memory().trim();
+  }
+  EXPECT_EQ(telemetry.graph_replays, 8);
+}
+
 TEST_F(PipelineTest, ACooperativeGridMeetsAtABarrier) {
   const Pipeline pipeline = make();
   const Kernel meet = pipeline.kernel("meet");

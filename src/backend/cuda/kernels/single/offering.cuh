@@ -114,7 +114,7 @@ class Offering {
       u64 states = 0;
       if (places != 0) {
         offer = {search_, search_.round().query, source, arcs.weights.pick(k), code};
-        states = V::restricted ? search_.filter().states_after(search_.state_of(slot), code) : 1;
+        states = V::patterned ? search_.filter().states_after(search_.state_of(slot), code) : 1;
         if (!offer.fired()) states = 0;
       }
       while (warp_any(states != 0)) {

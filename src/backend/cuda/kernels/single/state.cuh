@@ -89,9 +89,11 @@ struct Search : Launch<V> {
   const auto& round() const { return shared.round; }
 
   /// In a large push, claiming bits one by one would scatter atomics and levels over memory.
-  /// Threads only mark what they reach, and a last phase sorts out in sequence what is new.
+  /// Threads only mark what they reach, and a last phase sorts out in sequence what is new. That
+  /// pays while most of it is, and so only where a pull takes over the largest rounds.
   bool only_marks() const {
-    return V::bits && V::whole_grid && round().topology == Topology::hybrid;
+    return V::bits && V::whole_grid && round().topology == Topology::hybrid &&
+           p.rule.allows(Topology::dense);
   }
 
   /// Where the whole team reserves queue and chunk places.
