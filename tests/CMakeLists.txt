@@ -42,7 +42,7 @@ if(KLEENE_BUILD_PYTHON)
   list(APPEND python_suites python wheel)
 endif()
 set(python_environment KLEENE_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
-  CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+  CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
 foreach(folder IN LISTS python_suites)
   add_test(NAME ${folder} COMMAND python3 -B -m pytest -q -p no:cacheprovider
     ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
