@@ -54,14 +54,18 @@ class BitLanes final : public Search {
   };
 
   struct Program {
-    using Offer = const Row*;
+    struct Offer {
+      const Row* seen;
+      /// The words of the lanes that may not take it; null for none.
+      const void* barred;
+    };
     struct Sender {
       const Row* row;
-      Offer operator()(AnyWeights /*weights*/, u64 /*arc*/) const { return row; }
+      Offer operator()(AnyWeights /*weights*/, u64 /*arc*/) const { return {row, nullptr}; }
     };
     static constexpr bool weighted = false;
     static constexpr u32 first_stride = 12;
-    static constexpr u32 lookahead = 16;
+    static constexpr u32 lookahead = 32;
 
     BitLanes& search;
     unsigned worker;
@@ -69,18 +73,27 @@ class BitLanes final : public Search {
     Row* next = search.next_.data();
     Row live = search.live_;
     Row grown{};
+    const u32* filter_rows = search.run_->barred_words(0);
     Worklist::Batch added{};
 
-    Offer offer(Slot tail, AnyWeights /*weights*/, u64 /*arc*/) const { return seen + tail; }
+    Offer offer(Slot tail, AnyWeights /*weights*/, u64 /*arc*/) const {
+      return {seen + tail, nullptr};
+    }
     Sender sender(Slot tail) const { return {seen + tail}; }
-    static void prefetch(Offer offer) { offer->prefetch(); }
+    static void prefetch(const Offer& offer) { offer.seen->prefetch(); }
+
+    static Row lanes_of(const Offer& offer) {
+      return offer.barred == nullptr ? *offer.seen : offer.seen->without(Row::load(offer.barred));
+    }
 
     bool restrict(Offer& offer, u32 row, u32 place) const {
-      const Row allowed = live.without(search.barred(row));
-      if (!allowed.any()) return false;
-      if ((allowed ^ live).any())
-        offer = &(search.masked_[worker * block_room + place] = *offer & allowed);
-      return true;
+      const void* barred = filter_rows + u64{row} * mask_words;
+      if (offer.barred != nullptr) [[unlikely]] {
+        barred = &(search.masked_[worker * block_room + place] =
+                       Row::load(barred) | Row::load(offer.barred));
+      }
+      offer.barred = barred;
+      return live.without(Row::load(barred)).any();
     }
 
     void receive(Slot* heads, const Offer* offers, u32 count) {
@@ -89,7 +102,7 @@ class BitLanes final : public Search {
       for (u32 at = 0; at < count; ++at) {
         next[heads[std::min(at + lookahead, count - 1)]].prefetch();
         Row& row = next[heads[at]];
-        const Row fresh = (*offers[at] & live).without(row);
+        const Row fresh = (lanes_of(offers[at]) & live).without(row);
         if (!fresh.any()) continue;
         if (shared) {
           row.join_atomically(fresh);
@@ -103,21 +116,22 @@ class BitLanes final : public Search {
       search.changed_.add(heads, changed, added, shared);
     }
 
-    bool absorb(Slot head, std::span<const Offer> offers) {
+    bool absorb(Slot head, std::span<const Offer> offers, u32 avoiding) {
       if (offers.empty()) return false;
       Row gathered;
       for (const Offer& offer : offers) {
         prefetch((&offer)[lookahead]);
-        gathered = gathered | *offer;
+        gathered = gathered | lanes_of(offer);
       }
-      const Row fresh = (gathered & live).without(next[head]);
+      const Row wanted = avoiding == 0 ? live : live.without(search.barred(avoiding));
+      const Row fresh = (gathered & wanted).without(next[head]);
       const Row row = next[head] | fresh;
       if (fresh.any()) {
         next[head] = row;
         grown = grown | fresh;
         search.changed_.add_owned(head, added);
       }
-      if (live.without(row).any()) return false;
+      if (wanted.without(row).any()) return false;
       // Lanes never come back to life, so the slot stays full.
       search.full_[head / 64] |= bit_of(head);
       search.workers_[worker].filled_arcs +=
@@ -126,11 +140,7 @@ class BitLanes final : public Search {
     }
   };
 
-  Row barred(u32 row) const {
-    Row lanes;
-    for (u32 word = 0; word < words; ++word) lanes.set_word(word, run_->barred(row, word));
-    return lanes;
-  }
+  Row barred(u32 row) const { return Row::load(run_->barred_words(row)); }
 
   void start() override {
     level_ = 0;
@@ -172,7 +182,7 @@ class BitLanes final : public Search {
                          [&](std::span<const Slot> slots, unsigned worker) {
                            vectorised([&] {
                              for (u64 at = 0; at < slots.size(); ++at) {
-                               const Slot coming = slots[std::min<u64>(at + 8, slots.size() - 1)];
+                               const Slot coming = slots[std::min<u64>(at + 16, slots.size() - 1)];
                                seen_[coming].prefetch();
                                next_[coming].prefetch();
                                const Slot slot = slots[at];
@@ -279,11 +289,11 @@ class BitLanes final : public Search {
   std::span<Row> seen_;
   std::span<Row> next_;
   LaneLevels<Row> levels_;
-  /// The slots that every live lane has seen.
+  /// The slots that every live lane has seen or avoids.
   std::span<u64> full_;
   Worklist changed_;
   std::span<Worker> workers_;
-  /// For each thread, room for the offers of one block with their barred lanes taken out.
+  /// For each thread, room for the barred lanes of a block whose offers meet several rows.
   std::span<Row> masked_;
   std::vector<Tally> tallies_;
   u32 level_ = 0;
@@ -292,7 +302,6 @@ class BitLanes final : public Search {
 }  // namespace
 
 std::unique_ptr<Search> make_bit_lanes(const SearchSpec& spec, bool measuring) {
-  if (spec.lanes <= 64) return std::make_unique<BitLanes<1>>(spec, measuring);
   if (spec.lanes <= 128) return std::make_unique<BitLanes<2>>(spec, measuring);
   if (spec.lanes <= 256) return std::make_unique<BitLanes<4>>(spec, measuring);
   if (spec.lanes <= 512) return std::make_unique<BitLanes<8>>(spec, measuring);

@@ -7,7 +7,6 @@
 
 namespace kleene::cpu {
 
-using Words1 [[gnu::vector_size(8)]] = u64;
 using Words2 [[gnu::vector_size(16)]] = u64;
 using Words4 [[gnu::vector_size(32)]] = u64;
 
@@ -15,6 +14,18 @@ using Words4 [[gnu::vector_size(32)]] = u64;
 template <u32 words>
 class alignas(words < 8 ? 8 * words : 64) BitRow {
  public:
+  /// From words of any alignment.
+  static BitRow load(const void* from) {
+    BitRow row;
+#pragma GCC unroll 4
+    for (u32 at = 0; at < words / part_words; ++at) {
+      Part part;
+      __builtin_memcpy(&part, static_cast<const char*>(from) + at * sizeof(Part), sizeof(Part));
+      row.parts_[at] = part;
+    }
+    return row;
+  }
+
   u64 word(u32 at) const { return parts_[at / part_words][at % part_words]; }
   void set_word(u32 at, u64 bits) { parts_[at / part_words][at % part_words] = bits; }
   void set(u32 lane) { set_word(lane / 64, word(lane / 64) | bit_of(lane)); }
@@ -61,13 +72,12 @@ class alignas(words < 8 ? 8 * words : 64) BitRow {
   }
 
   void prefetch() const {
-    for (u32 at = 0; at < words; at += 8) __builtin_prefetch(&parts_[at / part_words]);
+    for (u32 at = 0; at < words; at += 8) fetch_soon(&parts_[at / part_words]);
   }
 
  private:
   static constexpr u32 part_words = words < 4 ? words : 4;
-  using Part =
-      std::conditional_t<words == 1, Words1, std::conditional_t<words == 2, Words2, Words4>>;
+  using Part = std::conditional_t<words == 2, Words2, Words4>;
 
   template <class Operation>
   BitRow combine(const BitRow& other, const Operation& operation) const {

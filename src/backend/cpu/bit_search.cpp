@@ -15,7 +15,8 @@ class BitSearch final : public Search {
       : Search(spec, measuring),
         next_(arena_, spec.slot_count, spec.queue_capacity),
         seen_(arena_.filled<u64>(words_for(spec.slot_count))),
-        drafts_(arena_.filled<u64>(words_for(spec.slot_count) * (spec.threads - 1))),
+        drafts_(arena_.filled<u64>(
+            spec.threads <= most_drafts ? words_for(spec.slot_count) * (spec.threads - 1) : 0)),
         levels_(arena_.uninitialised<u32>(spec.levels ? spec.slot_count : 0)) {
     closed_ = seen_.data();
   }
@@ -33,6 +34,9 @@ class BitSearch final : public Search {
   }
 
  private:
+  /// A larger team would spend more on merging its bitmaps than on atomics.
+  static constexpr unsigned most_drafts = 32;
+
   /// How a round has left what it found.
   enum class Found {
     /// Claimed in `seen`, and listed in `next`.
@@ -56,11 +60,12 @@ class BitSearch final : public Search {
     unsigned worker;
     /// Where to set the bits of the heads, unless they are to be claimed.
     u64* marks;
+    OneLane lane{*search.run_};
 
     static Offer offer(Slot /*tail*/, AnyWeights /*weights*/, u64 /*arc*/) { return {}; }
     static Sender sender(Slot /*tail*/) { return {}; }
     bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return (search.run_->barred(row) & 1) == 0;
+      return lane.passes(row);
     }
 
     void receive(Slot* heads, const Offer* /*offers*/, u32 count) const {
@@ -71,12 +76,14 @@ class BitSearch final : public Search {
       u64* seen = search.seen_.data();
       const u32 fresh =
           claim_bits(seen, heads, keep_unseen(seen, heads, count), heads, search.shared_);
+      search.expect({heads, fresh}, [](Slot) {});
       const u32 left = search.keep_ahead(heads, fresh, worker, [](Slot) { return true; });
       if (left != fresh) add_to<u64>(search.tally_.reached, fresh - left, search.shared_);
       search.next_.add({heads, left}, search.shared_);
     }
 
-    bool absorb(Slot head, std::span<const Offer> offers) const {
+    bool absorb(Slot head, std::span<const Offer> offers, u32 avoiding) const {
+      if (avoiding != 0 && !lane.passes(avoiding)) return true;
       marks[head / 64] |= u64{!offers.empty()} << (head % 64);
       return !offers.empty();
     }
@@ -141,19 +148,59 @@ class BitSearch final : public Search {
   void prepare(Topology topology) override {
     if ((topology_bit(topology) & pull_topologies) != 0) {
       found_ = Found::mapped;
-    } else if (topology != Topology::fused_wave &&
-               sample_.edges > static_cast<float>(seen_.size() * (shared_ ? 1 : 4))) {
+    } else if (topology != Topology::fused_wave && !(shared_ && drafts_.empty()) &&
+               sample_.edges > static_cast<float>(shared_ ? drafts_.size() : 4 * seen_.size())) {
       // A wide round is cheaper if each thread marks a bitmap of its own, with no test or atomic.
       found_ = shared_ ? Found::drafted : Found::mapped;
     }
   }
 
   void push(std::span<const Slot> tails, RowPart part, unsigned worker) override {
-    u64* own = worker == 0 ? next_.bits().data() : &drafts_[(worker - 1) * seen_.size()];
+    u64* marks = nullptr;
+    if (found_ != Found::claimed)
+      marks = worker == 0 ? next_.bits().data() : &drafts_[(worker - 1) * seen_.size()];
     vectorised([&] {
-      Program program{*this, worker, found_ == Found::claimed ? nullptr : own};
+      Program program{*this, worker, marks};
       Push(program, run_->graph)(tails, part);
     });
+  }
+
+  /// Along a chain, setting up a round takes ten times as long as its work.
+  u32 crawl() override {
+    const Job& job = run_->job;
+    if (job.restricted || found_ != Found::claimed || !frontier_.is_queue()) return 0;
+    // Targets and cancellation are looked at between calls.
+    const u64 most_rounds = std::min<u64>(run_->limit(0) - level_, 255) + 1;
+    const Side out = run_->graph.out;
+    u64* seen = seen_.data();
+    std::array<Slot, 2 * crawl_arcs> room;
+    std::span<const Slot> tails = frontier_.queue();
+    for (u32 rounds = 1;; ++rounds) {
+      Slot* fresh = &room[rounds % 2 * crawl_arcs];
+      u64 count = 0;
+      u64 arcs = 0;
+      for (const Slot tail : tails) {
+        for (u64 arc = out.offsets[tail]; arc < out.offsets[tail + 1]; ++arc) {
+          const Slot head = out.neighbours[arc];
+          if (test_bit(seen, head) != 0) continue;
+          seen[head / 64] |= bit_of(head);
+          fresh[count++] = head;
+          arcs += out.degree(head);
+        }
+      }
+      tails = {fresh, count};
+      if (arcs == 0 || arcs > crawl_arcs || rounds == most_rounds) {
+        next_.add(tails, false);
+        return rounds;
+      }
+      edges_so_far_ += arcs;
+      add_hops(tally_, count, level_);
+      for (const Slot slot : tails) {
+        if (spec_.levels) levels_[slot] = level_;
+        trail_.append({&slot, 1}, false);
+      }
+      ++level_;
+    }
   }
 
   void pull(std::span<const Slot> heads, const u64* active, unsigned worker) override {

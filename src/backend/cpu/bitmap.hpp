@@ -14,6 +14,12 @@ constexpr u64 words_for(u64 bits) { return (bits + 63) / 64; }
 constexpr u64 bit_of(u64 index) { return u64{1} << (index % 64); }
 constexpr u64 low_bits(u64 count) { return count >= 64 ? ~u64{0} : bit_of(count) - 1; }
 
+/// The compiler takes a prefetch to have no effect, and would drop calls that do nothing else.
+inline void fetch_soon(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 /// 1 or 0, so that loops can add it up instead of branching on it.
 inline u32 test_bit(const u64* bits, u32 index) {
   return peek(bits[index / 64]) >> (index % 64) & 1;

@@ -111,7 +111,7 @@ class CpuBackend final : public Backend {
   Footprint footprint(const JobSize& size) const override {
     // Limits are not known yet, and take the most memory.
     SearchSpec spec = spec_of(size, true);
-    const u64 apart = most_searches(size.plan, spec);
+    const u64 apart = most_searches(size);
     const u64 counts = size.harvest == Harvest::per_node ? u64{size.node_count} * sizeof(u32) : 0;
     u64 scratch = apart > 1 ? apart * (make_search(spec, true)->bytes() + counts) : 0;
     spec.threads = size.plan.shape == Shape::block ? 1 : info_.processors;
@@ -164,12 +164,15 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  /// How many traversals may run side by side. Lanes do where the threads' rows are small: then
+  /// How many traversals may run side by side. Lanes do where each needs little memory: then
   /// barriers and each other's caches would cost the threads more than the extra memory does.
-  unsigned most_searches(const LaunchPlan& plan, const SearchSpec& spec) const {
+  unsigned most_searches(const JobSize& size) const {
+    const LaunchPlan& plan = size.plan;
     if (plan.shape == Shape::block) return std::clamp(plan.width, 1U, info_.processors);
-    constexpr u64 small_slots = 1U << 18;
-    return plan.shape == Shape::lanes && spec.slot_count <= small_slots ? info_.processors : 1;
+    constexpr u64 small_bytes = u64{48} << 20;
+    const bool small =
+        plan.shape == Shape::lanes && make_search(spec_of(size, true), true)->bytes() <= small_bytes;
+    return small ? info_.processors : 1;
   }
 
   std::unique_ptr<Solution> solve_batch(const HostResident& resident, const Job& job,
@@ -189,7 +192,7 @@ class CpuBackend final : public Backend {
     const u64 work = (graph.arc_count + layout.node_count) * size.state_count * job.query_count;
     const bool tiny = work < (1U << 16) && !std::has_single_bit(job.plan.rule.allowed);
     auto apart =
-        static_cast<unsigned>(std::min<u64>(tiny ? 1 : most_searches(job.plan, spec), traversals));
+        static_cast<unsigned>(std::min<u64>(tiny ? 1 : most_searches(size), traversals));
     if (job.plan.shape != Shape::block && 2 * apart <= info_.processors) {
       apart = 1;
       spec.threads = tiny ? 1 : info_.processors;

@@ -12,9 +12,11 @@
 //   restrict(offer, row, place)   withholds it from the lanes that a filter row bars; false if no
 //                                 lane is left. `place` is the offer's index in its block.
 //   receive(heads, offers, count) joins a pushed block, which it may overwrite
-//   absorb(head, offers)          joins pulled offers; true if the head can gain no more this round
+//   absorb(head, offers, row)     joins pulled offers, but for the lanes of a filter row that avoid
+//                                 the head; true if it can gain no more this round
+//   test_for(head)                optional: `(tail, offer)` is 0 if it need not be pulled, else 1
 //   weighted                      whether offers read the weights
-//   first_stride                   the arcs of a head to pull before asking `absorb`
+//   first_stride                  the arcs of a head to pull before asking `absorb`
 //   lookahead, prefetch(offer)    `absorb` may read this many offers past its last
 #pragma once
 
@@ -24,6 +26,7 @@
 
 #include "backend/cpu/frontier.hpp"
 #include "backend/cpu/product.hpp"
+#include "backend/cpu/vector_isa.hpp"
 
 namespace kleene::cpu {
 
@@ -38,15 +41,16 @@ struct RowPart {
   u32 count = 1;
 };
 
-/// Stages one arc through the filter, once for each of `states`. Returns the new count.
+/// Stages one arc of a pattern's search, once for each of `states`. Returns the new count.
 template <class Program, class Stage>
-u32 stage_filtered(Program& program, const std::array<u32, 3>& rows, u64 states,
-                   typename Program::Offer* offers, u32 count, const Stage& stage) {
+u32 stage_states(Program& program, std::array<u32, 2> rows, u64 states,
+                 typename Program::Offer* offers, u32 count, const Stage& stage) {
   for_each_bit(states, [&](u32 state) {
     const auto passes = [&](u32 row) {
       return row == 0 || program.restrict(offers[count], row, count);
     };
-    if (stage(state, count) && passes(rows[0]) && passes(rows[1]) && passes(rows[2])) ++count;
+    const bool active = stage(state, count);
+    count += static_cast<u32>(passes(rows[0]) && passes(rows[1])) & static_cast<u32>(active);
   });
   return count;
 }
@@ -54,16 +58,23 @@ u32 stage_filtered(Program& program, const std::array<u32, 3>& rows, u64 states,
 template <class Program>
 class Push {
  public:
-  Push(Program& program, const Product& graph) : program_(program), graph_(graph) {}
+  Push(Program& program, const Product& graph)
+      : program_(program),
+        graph_(graph),
+        label_rows_(graph.has_pattern() ? nullptr : graph.label_rows()) {}
 
   /// Offers the value of each tail, of at most `chunk_slots`, along its arcs.
   void operator()(std::span<const Slot> tails, RowPart part) {
     const Side out = graph_.out;
     u32 count = 0;
     u64 plain = 0;
-    if (part.count == 1 && !graph_.filters_every_arc && graph_.cut_tails.empty()) {
-      for (const Slot tail : tails)
-        rows_[plain++] = {out.offsets[tail], out.offsets[tail + 1], program_.sender(tail)};
+    if (part.count == 1 && !graph_.has_pattern() && graph_.cut_tails.empty()) {
+      for (const Slot tail : tails) {
+        const EdgeIndex* offsets = out.offsets + tail;
+        const u64 arc = offsets[0];
+        rows_[plain++] = {arc, offsets[1], program_.sender(tail)};
+        prefetch_group(out, arc);
+      }
     } else {
       for (const Slot tail : tails) {
         const NodeId node = graph_.node_of(tail);
@@ -73,7 +84,8 @@ class Push {
           row.arc = std::min(row.arc + share * part.number, row.end);
           row.end = std::min(row.arc + share, row.end);
         }
-        if (graph_.filters_from(node)) {
+        prefetch_group(out, row.arc);
+        if (graph_.has_pattern() || graph_.cut_tails.may_hold(node)) {
           count = stage_with_care(row, tail, count);
         } else {
           rows_[plain++] = row;
@@ -95,54 +107,81 @@ class Push {
     [[no_unique_address]] typename Program::Sender send;
   };
 
+  void prefetch(const Side& out, u64 arc) const {
+    fetch_soon(out.neighbours + arc);
+    if constexpr (Program::weighted) out.weights.prefetch(arc);
+    if (label_rows_ != nullptr) fetch_soon(out.codes + arc);
+  }
+
+  void prefetch_group(const Side& out, u64 arc) const {
+    prefetch(out, arc);
+    prefetch(out, arc + group - 1);
+  }
+
+  /// Whole groups are staged, and the next row overwrites what lay past this one.
   u32 stage_plainly(u64 row_count, u64 count) {
+    using Group [[gnu::vector_size(4 * group), gnu::aligned(4), gnu::may_alias]] = u32;
     const Side out = graph_.out;
     const u64 arc_count = graph_.arc_count;
-    for (const Row* row = rows_.data(); row != rows_.data() + row_count; ++row) {
-      __builtin_prefetch(out.neighbours + row[ahead].arc);
-      __builtin_prefetch(out.neighbours + std::min(row[ahead].arc + 16, row[ahead].end));
-      __builtin_prefetch(out.neighbours + row[ahead].end + group - 1);
-      if constexpr (Program::weighted) {
-        out.weights.prefetch(row[ahead].arc);
-        out.weights.prefetch(row[ahead].end + group - 1);
-      }
-      const auto [begin, end, send] = *row;
-      u64 arc = begin;
-      do {
-        // Whole groups are staged, and the next row overwrites what lay past this one.
-        if (arc + group <= arc_count) [[likely]] {
-          __builtin_memcpy(&heads_[count], out.neighbours + arc, group * sizeof(Slot));
-          Offer* offers = &offers_[count];
+    const bool labelled = label_rows_ != nullptr && out.codes != nullptr;
+    const auto stage_group = [&](typename Program::Sender send, u64 arc, u64 size) {
+      Offer* offers = &offers_[count];
+      if (arc + group <= arc_count) [[likely]] {
+        const auto copy = [](u32* to, const u32* from) {
+          *reinterpret_cast<Group*>(to) = *reinterpret_cast<const Group*>(from);
+        };
+        copy(&heads_[count], out.neighbours + arc);
+        if (labelled) copy(&codes_[count], out.codes + arc);
 #pragma omp simd
-          for (u64 next = 0; next < group; ++next) offers[next] = send(out.weights, arc + next);
-        } else {
-          for (u64 next = 0; arc + next < end; ++next) {
-            heads_[count + next] = out.neighbours[arc + next];
-            offers_[count + next] = send(out.weights, arc + next);
-          }
-        }
-        count += std::min(group, end - arc);
-        arc += group;
-        if (count >= block_arcs) [[unlikely]]
-          count = hand_on(static_cast<u32>(count));
-      } while (arc < end);
+        for (u64 next = 0; next < group; ++next) offers[next] = send(out.weights, arc + next);
+      } else {
+        stage_last_arcs({arc, arc + size, send}, count);
+      }
+      count += size;
+    };
+    for (const Row *row = rows_.data(), *last = row + row_count; row != last; ++row) {
+      auto [arc, end, send] = *row;
+      if (end - arc > group) {
+        const Row& coming = row[ahead];
+        for (u64 line = 1; line <= 3; ++line)
+          prefetch(out, std::min(coming.arc + group - 1 + 16 * line, coming.end + group - 1));
+        do {
+          stage_group(send, arc, group);
+          arc += group;
+          if (count >= block_arcs) [[unlikely]]
+            count = hand_on(static_cast<u32>(count));
+        } while (end - arc > group);
+      }
+      stage_group(send, arc, end - arc);
+      if (count >= block_arcs) [[unlikely]]
+        count = hand_on(static_cast<u32>(count));
     }
     return static_cast<u32>(count);
   }
 
-  u32 stage_with_care(const Row& row, Slot tail, u32 count) {
+  /// A whole group would end past the arrays.
+  [[gnu::noinline, gnu::cold]] void stage_last_arcs(Row row, u64 place) {
+    for (; row.arc < row.end; ++row.arc, ++place) {
+      heads_[place] = graph_.out.neighbours[row.arc];
+      codes_[place] = graph_.out.code(row.arc);
+      offers_[place] = row.send(graph_.out.weights, row.arc);
+    }
+  }
+
+  [[gnu::noinline]] u32 stage_with_care(const Row& row, Slot tail, u32 count) {
     const NodeId node = graph_.node_of(tail);
     const u32 from = graph_.state_of(tail);
     for (u64 arc = row.arc; arc < row.end; ++arc) {
       const NodeId head = graph_.out.neighbours[arc];
-      const u32 code = graph_.out.code(arc);
-      count = stage_filtered(
-          program_, {graph_.filter.label_row(code), graph_.cut_row(node, head, code), 0},
-          graph_.filter.states_after(from, code), offers_.data(), count, [&](u32 state, u32 place) {
-            heads_[place] = graph_.slot_of(head, state);
-            offers_[place] = row.send(graph_.out.weights, arc);
-            return true;
-          });
+      const u32 code = codes_[count] = graph_.out.code(arc);
+      const u32 label_row = label_rows_ == nullptr ? graph_.filter.label_row(code) : 0;
+      count = stage_states(program_, {label_row, graph_.cut_row(node, head, code)},
+                           graph_.filter.states_after(from, code), offers_.data(), count,
+                           [&](u32 state, u32 place) {
+                             heads_[place] = graph_.slot_of(head, state);
+                             offers_[place] = row.send(graph_.out.weights, arc);
+                             return true;
+                           });
       if (count >= block_arcs) count = hand_on(count);
     }
     return count;
@@ -150,24 +189,40 @@ class Push {
 
   /// Returns the count of the block that is left: 0.
   u32 hand_on(u32 count) {
-    if (!graph_.avoided.empty()) {
-      u32 kept = 0;
-      for (u32 at = 0; at < count; ++at) {
-        const u32 row = graph_.avoid_row(graph_.node_of(heads_[at]));
-        if (row != 0 && !program_.restrict(offers_[at], row, at)) continue;
-        heads_[kept] = heads_[at];
-        offers_[kept++] = offers_[at];
-      }
-      count = kept;
-    }
-    program_.receive(heads_.data(), offers_.data(), count);
+    // A call of its own leaves the registers to the loops that stage.
+    vectorised([this, count] {
+      const bool barring = label_rows_ != nullptr || !graph_.avoided.empty();
+      program_.receive(heads_.data(), offers_.data(), barring ? drop_barred(count) : count);
+    });
     return 0;
+  }
+
+  u32 drop_barred(u32 count) {
+    const u32* label_rows = label_rows_;
+    const bool labelled = graph_.out.codes != nullptr;
+    const bool avoiding = !graph_.avoided.empty();
+    u64 kept = 0;
+    for (u32 at = 0; at < count; ++at) {
+      const Slot head = heads_[at];
+      Offer offer = offers_[at];
+      bool passes = label_rows == nullptr ||
+                    program_.restrict(offer, label_rows[labelled ? codes_[at] / 2 : 0], at);
+      if (const u32 row = avoiding ? graph_.avoid_row(graph_.node_of(head)) : 0; row != 0)
+        passes &= program_.restrict(offer, row, at);
+      heads_[kept] = head;
+      offers_[kept] = offer;
+      kept += passes ? 1 : 0;
+    }
+    return static_cast<u32>(kept);
   }
 
   Program& program_;
   const Product& graph_;
+  /// Set where labels are checked a block at a time; a pattern's arcs are checked one by one.
+  const u32* label_rows_;
   std::array<Row, chunk_slots + ahead> rows_;
   std::array<Slot, block_room> heads_;
+  std::array<u32, block_room> codes_;
   std::array<Offer, block_room> offers_;
 };
 
@@ -180,23 +235,27 @@ class Pull {
 
   /// Each pass takes twice as many arcs as the last from the heads that still want more.
   void operator()(std::span<const Slot> heads) {
+    if (heads.empty()) return;
     const Side in = graph_.in;
+    const Slot first_slot = first_slot_ = graph_.slot_of(0, graph_.state_of(heads[0]));
     u32 open = 0;
     for (const Slot head : heads) {
-      const NodeId node = graph_.node_of(head);
-      rows_[open] = {in.offsets[node], in.offsets[node + 1], head, 0};
-      open += in.degree(node) != 0 ? 1 : 0;
+      const NodeId node = head - first_slot;
+      const u64 arc = in.offsets[node];
+      const u64 end = in.offsets[u64{node} + 1];
+      if (open < ahead) fetch_soon(in.neighbours + arc);
+      rows_[open] = {arc, end, node, 0};
+      open += arc != end ? 1 : 0;
     }
+    const bool plain =
+        !graph_.has_pattern() && graph_.label_rows() == nullptr && graph_.cut_heads.empty();
     for (u32 stride = Program::first_stride; open > 0;
          stride = std::min(2 * stride, longest_stride)) {
       u32 kept = 0;
       for (u32 next = 0; next < open;) {
         const u32 first = next;
-        u32 count = 0;
-        for (; next < open && count < block_arcs; ++next) {
-          __builtin_prefetch(in.neighbours + rows_[std::min(next + 24, open - 1)].arc);
-          rows_[next].staged = count = stage(rows_[next], stride, count);
-        }
+        next = plain ? stage_block<true>(first, open, stride)
+                     : stage_block<false>(first, open, stride);
         kept = hand_on(first, next, kept);
       }
       open = kept;
@@ -205,45 +264,87 @@ class Pull {
 
  private:
   using Offer = typename Program::Offer;
+  static constexpr u32 ahead = 64;
 
   /// The arcs of one head that are still to be read, and where its offers end in the block.
   struct Row {
     u64 arc;
     u64 end;
-    Slot head;
+    NodeId head;
     u32 staged;
   };
 
-  u32 stage(Row& row, u32 stride, u32 count) {
-    const u64 stop = std::min(row.arc + stride, row.end);
-    if (graph_.filters_into(graph_.node_of(row.head))) [[unlikely]]
-      return stage_with_care(row, stop, count);
+  static u32 is_active(const u64* active, Slot tail) {
+    return active != nullptr ? test_bit(active, tail) : 1;
+  }
+
+  auto test_for(Slot head) const {
+    if constexpr (requires { program_.test_for(head); }) {
+      return program_.test_for(head);
+    } else {
+      return [](Slot, const Offer&) { return 1U; };
+    }
+  }
+
+  /// Returns the first row that it left out.
+  template <bool plain>
+  u32 stage_block(u32 next, u32 open, u32 stride) {
     const Side in = graph_.in;
     const u64* active = active_;
-    for (u64 arc = row.arc; arc < stop; ++arc) {
-      const NodeId tail = in.neighbours[arc];
-      offers_[count] = program_.offer(tail, in.weights, arc);
-      count += active != nullptr ? test_bit(active, tail) : 1;
+    const u32* label_rows = graph_.label_rows();
+    for (u32 count = 0; next < open && count < block_arcs; ++next) {
+      const u64 coming = rows_[std::min(next + ahead, open - 1)].arc;
+      fetch_soon(in.neighbours + coming);
+      if (stride > 4) fetch_soon(in.neighbours + coming + std::min(stride, 16U) - 1);
+      if (!plain && in.codes != nullptr) fetch_soon(in.codes + coming);
+      Row& row = rows_[next];
+      const u64 stop = std::min(row.arc + stride, row.end);
+      if (!plain && (graph_.has_pattern() || graph_.cut_heads.may_hold(row.head))) {
+        vectorised([&row, stop, count, this] { row.staged = stage_with_care(row, stop, count); });
+        count = row.staged;
+        continue;
+      }
+      const auto helps = test_for(first_slot_ + row.head);
+      const auto stage = [&](u64 arc) {
+        const NodeId tail = in.neighbours[arc];
+        Offer offer = program_.offer(tail, in.weights, arc);
+        const bool passes = plain || label_rows == nullptr ||
+                            program_.restrict(offer, label_rows[in.code(arc) / 2], count);
+        offers_[count] = offer;
+        count += is_active(active, tail) & static_cast<u32>(passes) & helps(tail, offer);
+      };
+      if (Program::first_stride == 2 && stride == 2) {
+        // A lone arc is offered twice, which spares a branch.
+        stage(row.arc);
+        stage(stop - 1);
+      } else {
+        for (u64 arc = row.arc; arc < stop; ++arc) stage(arc);
+      }
+      row.arc = stop;
+      row.staged = count;
     }
-    row.arc = stop;
-    return count;
+    return next;
   }
 
   u32 stage_with_care(Row& row, u64 stop, u32 count) {
-    const NodeId head = graph_.node_of(row.head);
-    const u32 to = graph_.state_of(row.head);
-    const u32 avoid_row = graph_.avoid_row(head);
-    for (; row.arc < stop && count < block_arcs; ++row.arc) {
-      const NodeId node = graph_.in.neighbours[row.arc];
-      const u32 code = graph_.in.code(row.arc);
-      count = stage_filtered(
-          program_, {graph_.filter.label_row(code), graph_.cut_row(node, head, code), avoid_row},
-          graph_.filter.states_before(to, code), offers_.data(), count, [&](u32 state, u32 place) {
+    const Side in = graph_.in;
+    const Filter filter = graph_.filter;
+    const NodeId head = row.head;
+    const u32 to = graph_.state_of(first_slot_);
+    const bool cut = graph_.cut_heads.may_hold(head);
+    u64 arc = row.arc;
+    for (; arc < stop && count < block_arcs; ++arc) {
+      const NodeId node = in.neighbours[arc];
+      const u32 code = in.code(arc);
+      count = stage_states(
+          program_, {filter.label_row(code), cut ? graph_.cut_row(node, head, code) : 0},
+          filter.states_before(to, code), offers_.data(), count, [&](u32 state, u32 place) {
             const Slot tail = graph_.slot_of(node, state);
-            offers_[place] = program_.offer(tail, graph_.in.weights, row.arc);
-            return active_ == nullptr || test_bit(active_, tail) != 0;
+            offers_[place] = program_.offer(tail, in.weights, arc);
+            return is_active(active_, tail) != 0;
           });
     }
+    row.arc = arc;
     return count;
   }
 
@@ -256,14 +357,19 @@ class Pull {
         for (u32 at = 0; at < Program::lookahead; ++at) program_.prefetch(offers_[at]);
       }
     }
+    const bool avoiding = !graph_.avoided.empty();
+    const Slot first_slot = first_slot_;
     u32 begin = 0;
     for (u32 at = first; at < last; ++at) {
-      const Row row = rows_[at];
+      const Row& row = rows_[at];
+      const u32 end = row.staged;
       const bool sated =
-          program_.absorb(row.head, std::span<const Offer>(&offers_[begin], row.staged - begin));
-      begin = row.staged;
+          program_.absorb(first_slot + row.head, std::span<const Offer>(&offers_[begin], end - begin),
+                          avoiding ? graph_.avoid_row(row.head) : 0);
+      begin = end;
+      const bool more = row.arc < row.end;
       rows_[kept] = row;
-      kept += static_cast<u32>(!sated) & static_cast<u32>(row.arc < row.end);
+      kept += static_cast<u32>(!sated) & static_cast<u32>(more);
     }
     return kept;
   }
@@ -271,6 +377,8 @@ class Pull {
   Program& program_;
   const Product& graph_;
   const u64* active_;
+  /// Of the one state that all the heads are in.
+  Slot first_slot_ = 0;
   std::array<Row, chunk_slots> rows_;
   std::array<Offer, block_room> offers_;
 };

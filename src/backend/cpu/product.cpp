@@ -36,7 +36,6 @@ Product::Product(const Layout& layout, const Job& job)
       arc_count(layout.push.neighbours.size()),
       stride(static_cast<u32>(slots_per_state(layout.node_count))),
       filter{job.filter_words.data(), job.restricted ? job.filter_index : FilterIndex{}} {
-  filters_every_arc = filter.index.label_rows != 0 || filter.index.moves != 0;
   if (filter.index.entries == 0) return;
   std::vector<NodeId> tails;
   std::vector<NodeId> heads;

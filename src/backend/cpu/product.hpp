@@ -28,7 +28,7 @@ struct AnyWeights {
   }
 
   void prefetch(u64 arc) const {
-    __builtin_prefetch(static_cast<const char*>(items) + arc * item_bytes);
+    fetch_soon(static_cast<const char*>(items) + arc * item_bytes);
   }
 };
 
@@ -40,6 +40,11 @@ struct Side {
 
   u32 code(u64 arc) const { return codes != nullptr ? codes[arc] : 0; }
   u64 degree(NodeId node) const { return offsets[node + 1] - offsets[node]; }
+
+  void prefetch_offsets(NodeId node) const {
+    fetch_soon(offsets + node);
+    fetch_soon(offsets + node + 1);
+  }
 };
 
 /// A small superset of a set of nodes, which stays in the first-level cache.
@@ -66,10 +71,10 @@ struct Product {
   u32 state_of(Slot slot) const { return slot < stride ? 0 : slot / stride; }
   Slot slot_of(NodeId node, u32 state) const { return state * stride + node; }
 
-  // Most rows of a restricted search have nothing to ask the filter, and take the plain loops.
-  bool filters_from(NodeId tail) const { return filters_every_arc || cut_tails.may_hold(tail); }
-  bool filters_into(NodeId head) const {
-    return filters_every_arc || cut_heads.may_hold(head) || avoided.may_hold(head);
+  bool has_pattern() const { return filter.index.moves != 0; }
+  /// For each label, its filter row. Null if every lane follows every label.
+  const u32* label_rows() const {
+    return filter.index.label_rows != 0 ? filter.words + filter.index.label_rows : nullptr;
   }
 
   u32 avoid_row(NodeId head) const {
@@ -88,8 +93,6 @@ struct Product {
   u32 stride;
   /// Bars nothing unless the job is restricted; its rows are there in any case.
   Filter filter;
-  /// There are labels or a pattern to check.
-  bool filters_every_arc = false;
   NodeSieve cut_tails;
   NodeSieve cut_heads;
   NodeSieve avoided;

@@ -41,7 +41,7 @@ class Cells {
     }
   }
 
-  void prefetch(u64 slot) const { __builtin_prefetch(words_ + slot * joins_.size()); }
+  void prefetch(u64 slot) const { fetch_soon(words_ + slot * joins_.size()); }
 
  private:
   i64* words_;
@@ -86,7 +86,7 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
       return {search.cell_words_ == 0 ? peek(keys.values[tail]) : tail};
     }
     bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return (search.run_->barred(row) & 1) == 0;
+      return keys.lane.passes(row);
     }
 
     void receive(Slot* heads, const Offer* offers, u32 count) const {

@@ -45,7 +45,6 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
   start();
 
   unsigned held = 0;
-
   for (u64 round = 0;; ++round) {
     const bool unfinished = advance();
     if (cancelled()) throw Interrupted("the run was cancelled");
@@ -106,15 +105,28 @@ void Search::measure() {
   const u64 size = frontier_.size();
   // A sample will do where no one node could sway the sum.
   const u64 stride = size / (16 + 4 * run_->max_degree) + 1;
-  u64 edges = 0;
-  u64 count = 0;
-  u64 longest = 0;
-  frontier_.sample(stride, [&](Slot slot) {
+  struct Degrees {
+    u64 sum = 0;
+    u64 count = 0;
+    u64 longest = 0;
+  } all;
+  const auto note = [&](Degrees& degrees, Slot slot) {
     const u64 degree = graph.out.degree(graph.node_of(slot));
-    edges += degree;
-    longest = std::max(longest, degree);
-    ++count;
-  });
+    degrees = {degrees.sum + degree, degrees.count + 1, std::max(degrees.longest, degree)};
+  };
+  if (const Team team = team_.for_work(size); stride < team.size) {
+    std::vector<Degrees> parts(team.size);
+    frontier_.for_chunks(team, [&](std::span<const Slot> slots, unsigned worker) {
+      Degrees own = parts[worker];
+      for (const Slot slot : slots) note(own, slot);
+      parts[worker] = own;
+    });
+    for (const Degrees& part : parts)
+      all = {all.sum + part.sum, all.count + part.count, std::max(all.longest, part.longest)};
+  } else {
+    frontier_.sample(stride, [&](Slot slot) { note(all, slot); });
+  }
+  auto [edges, count, longest] = all;
   if (count != size)
     edges = static_cast<u64>(static_cast<double>(edges) / static_cast<double>(count) *
                              static_cast<double>(size));
@@ -148,6 +160,9 @@ u32 Search::run_round(Topology topology) {
       if (!spec_.in_step) return push_wave();
       break;
     case Topology::warp_sparse:
+      // So few slots were all measured.
+      if (frontier_.size() > crawl_arcs || sample_.edges > crawl_arcs) break;
+      if (const u32 rounds = crawl(); rounds != 0) return rounds;
       break;
   }
 
@@ -209,21 +224,25 @@ u32 Search::push_wave() {
 void Search::pull_all(const u64* active) {
   const u64 linked = run_->layout.linked_count;
   const u64 state_words = run_->graph.stride / 64;
-  // Lanes do far more for each head, and degree order puts the hubs in the first few words.
-  const u64 most = spec_.lanes > 1 ? 2 : chunk_slots / 64;
+  const u64 words = words_for(linked);
+  // Degree order puts the hubs in the first words, which are dealt out one by one. The others go by
+  // whole cache lines, since threads write the bits of their heads.
+  const u64 grain = std::bit_ceil(team_.grain(words, chunk_slots / 64));
+  const u64 singles = std::min<u64>(words, 32);
+  const u64 tasks = singles + (words - singles + grain - 1) / grain;
   for (u64 state = 0; state < run_->graph.filter.index.state_count; ++state) {
-    team_.share(words_for(linked), team_.grain(words_for(linked), most),
-                [&](u64 begin, u64 end, unsigned worker) {
-                  std::array<Slot, chunk_slots> heads;
-                  Slot* last = heads.data();
-                  for (u64 word = begin; word < end; ++word) {
-                    const u64 number = state * state_words + word;
-                    const u64 closed = closed_ != nullptr ? closed_[number] : 0;
-                    last = list_bits(low_bits(linked - word * 64) & ~closed, number, last);
-                  }
-                  if (last != heads.data() && !cancelled())
-                    pull({heads.data(), last}, active, worker);
-                });
+    team_.share(tasks, 1, [&](u64 task, u64, unsigned worker) {
+      const u64 begin = task < singles ? task : singles + (task - singles) * grain;
+      const u64 end = std::min(begin + (task < singles ? 1 : grain), words);
+      std::array<Slot, chunk_slots> heads;
+      Slot* last = heads.data();
+      for (u64 word = begin; word < end; ++word) {
+        const u64 number = state * state_words + word;
+        const u64 closed = closed_ != nullptr ? closed_[number] : 0;
+        last = list_bits(low_bits(linked - word * 64) & ~closed, number, last);
+      }
+      if (last != heads.data() && !cancelled()) pull({heads.data(), last}, active, worker);
+    });
   }
 }
 

@@ -52,12 +52,29 @@ struct Traversal {
     return target.row == 0 || !graph.filter.bars(target.row, first_query + lane);
   }
 
-  /// Lanes `64 * word` onwards of a filter row.
-  u64 barred(u32 row, u32 word = 0) const {
-    const u32 first = first_query % mask_lanes;
-    const u32* halves = graph.filter.row(row) + u64{2} * (first / 64 + word);
-    return (halves[0] | u64{halves[1]} << 32) >> (first % 64);
+  /// The word of a filter row that holds the first lane.
+  const u32* barred_words(u32 row) const {
+    return graph.filter.row(row) + first_query % mask_lanes / 32;
   }
+
+  /// The lanes of a filter row, of a traversal that has at most 64.
+  u64 barred(u32 row) const {
+    const u32* words = barred_words(row);
+    return (words[0] | (lane_count > 32 ? u64{words[1]} << 32 : 0)) >> (first_query % 32);
+  }
+};
+
+/// The filter as a traversal of one query sees it.
+class OneLane {
+ public:
+  explicit OneLane(const Traversal& run)
+      : words_(run.barred_words(0)), bit_(u32{1} << (run.first_query % 32)) {}
+
+  bool passes(u32 row) const { return (words_[u64{row} * mask_words] & bit_) == 0; }
+
+ private:
+  const u32* words_;
+  u32 bit_;
 };
 
 /// One thread's state in a fused wave.
@@ -69,6 +86,8 @@ struct alignas(64) Wave {
   u32 room = 0;
   u32 rounds = 0;
 };
+
+inline constexpr u32 crawl_arcs = 16;
 
 class Search {
  public:
@@ -95,6 +114,9 @@ class Search {
   virtual void prepare(Topology /*topology*/) {}
   virtual void push(std::span<const Slot> tails, RowPart part, unsigned worker) = 0;
   virtual void pull(std::span<const Slot> heads, const u64* active, unsigned worker) = 0;
+  /// May stand in for the `push` of a frontier with at most `crawl_arcs`, and run on while it stays
+  /// that thin. Returns the rounds that it ran.
+  virtual u32 crawl() { return 0; }
   /// Arcs into slots that can still change.
   virtual u64 open_arcs() const { return all_arcs(); }
   /// Takes the answer from the rounds' own counts, if they suffice.
@@ -131,6 +153,18 @@ class Search {
     return left;
   }
 
+  /// A thin frontier waits for little but its rows, so they are fetched as soon as it is known.
+  template <class Also>
+  void expect(std::span<const Slot> slots, const Also& also) const {
+    constexpr float thin_edges = 1 << 15;
+    if (sample_.edges > thin_edges || run_->graph.has_pattern()) return;
+    const Side out = run_->graph.out;
+    for (const Slot slot : slots) {
+ out.prefetch_offsets(slot);
+ also(slot);
+}
+  }
+
   u64 all_arcs() const { return run_->graph.arc_count * run_->graph.filter.index.state_count; }
   /// True once in a while: so seldom that a pass over the targets costs less than the search.
   bool may_check_targets();
@@ -149,6 +183,8 @@ class Search {
   /// The last frontier, and the sum of the edges of all so far.
   FrontierSample sample_{};
   u64 edges_so_far_ = 0;
+  /// Every slot that has had a value, so that a small search is read and cleared at its own cost.
+  SlotQueue trail_;
 
  private:
   void measure();
@@ -160,8 +196,6 @@ class Search {
   void pull_all(const u64* active);
   bool cancelled() const;
 
-  /// Every slot that has had a value, so that a small search is read and cleared at its own cost.
-  SlotQueue trail_;
   /// All clear, but while repeats are being weeded out of the trail.
   std::span<u64> in_trail_;
   std::span<Wave> waves_;

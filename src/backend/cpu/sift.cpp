@@ -46,7 +46,7 @@ u32 keep_better_from(Progress from, const Value* values, Value barrier, Slot* he
 }
 
 #ifdef __x86_64__
-// NOLINTBEGIN(portability-simd-intrinsics): gathers and packing have no portable spelling.
+// NOLINTBEGIN(portability-simd-intrinsics): packing has no portable spelling.
 
 /// For each mask of eight lanes, the lanes that it has, one in each byte.
 constexpr auto packings = [] {
@@ -61,6 +61,13 @@ constexpr auto packings = [] {
 
 [[gnu::target("avx2")]] __m256i load(const u32* items) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(items));
+}
+
+/// Eight plain loads are twice as quick as the gather instruction.
+template <class Item>
+[[gnu::target("avx2")]] __m256i gather(const Slot* slots, const Item& item_of) {
+  const auto item = [&](u32 lane) { return static_cast<int>(item_of(slots[lane])); };
+  return _mm256_setr_epi32(item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7));
 }
 
 [[gnu::target("avx2")]] __m256i repeat(u32 item) {
@@ -83,11 +90,12 @@ constexpr auto packings = [] {
 
 [[gnu::target("avx2,popcnt")]] Progress keep_unseen_by_eight(const u64* seen, Slot* heads,
                                                              u32 count) {
+  using Half [[gnu::may_alias]] = u32;
+  const auto* halves = reinterpret_cast<const Half*>(seen);
   Progress done;
   for (; done.read + 8 <= count; done.read += 8) {
     const __m256i slots = load(heads + done.read);
-    const __m256i words =
-        _mm256_i32gather_epi32(reinterpret_cast<const int*>(seen), _mm256_srli_epi32(slots, 5), 4);
+    const __m256i words = gather(heads + done.read, [&](Slot slot) { return halves[slot / 32]; });
     const u32 mask =
         top_bits(_mm256_sllv_epi32(words, _mm256_andnot_si256(slots, repeat(31)))) ^ 255;
     pack(heads + done.kept, slots, mask);
@@ -98,14 +106,11 @@ constexpr auto packings = [] {
 
 [[gnu::target("avx2,popcnt")]] Progress keep_better_by_eight(const u32* values, u32 barrier,
                                                              Slot* heads, u32* offers, u32 count) {
-  // A gather's indexes are signed, so it counts from the middle of their range.
-  constexpr u32 middle = 1U << 31;
-  const auto* base = bits_as<const int*>(bits_as<u64>(values) + sizeof(u32) * middle);
   Progress done;
   for (; done.read + 8 <= count; done.read += 8) {
     const __m256i slots = load(heads + done.read);
     const __m256i offered = load(offers + done.read);
-    const __m256i held = _mm256_i32gather_epi32(base, _mm256_xor_si256(slots, repeat(middle)), 4);
+    const __m256i held = gather(heads + done.read, [&](Slot slot) { return values[slot]; });
     const u32 mask = top_bits(at_most(_mm256_min_epu32(held, repeat(barrier)), offered)) ^ 255;
     pack(heads + done.kept, slots, mask);
     pack(offers + done.kept, offered, mask);

@@ -1,6 +1,9 @@
 // Distances for many queries as the value lanes of one Bellman-Ford search, in place: one fetch of
 // a neighbour's row serves them all. A thread may read a row while another writes it. Each lane is
 // then old or new, both of them lengths of real paths, and the writer queues the slot again.
+//
+// The time goes in fetching rows, so a pull passes over each arc that could not lower the head's
+// highest lane even from the tail's lowest.
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/worklist.hpp"
@@ -23,9 +26,15 @@ class ValueLanes final : public Search {
       return row;
     }
 
+    Value lowest() const {
+      Value least = unreached;
+      for (u32 lane = 0; lane < lanes; ++lane) least = (*this)[lane] < least ? (*this)[lane] : least;
+      return least;
+    }
+
     void prefetch() const {
-      __builtin_prefetch(this->data());
-      __builtin_prefetch(this->data() + lanes / 2);
+      fetch_soon(this->data());
+      fetch_soon(this->data() + lanes / 2);
     }
   };
 
@@ -33,8 +42,8 @@ class ValueLanes final : public Search {
   ValueLanes(const SearchSpec& spec, bool measuring)
       : Search(spec, measuring),
         rows_(arena_.filled(spec.slot_count, Row::of(unreached))),
-        changed_(arena_, spec.slot_count, spec.queue_capacity),
-        masked_(arena_.uninitialised<Row>(u64{block_room} * spec.threads)) {}
+        lowest_(arena_.filled(spec.slot_count, unreached)),
+        changed_(arena_, spec.slot_count, spec.queue_capacity) {}
 
   void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
     for (u32 number = 0; number < run_->lane_count; ++number) {
@@ -69,18 +78,39 @@ class ValueLanes final : public Search {
     return static_cast<Weight>(std::min<i64>(weights.integer(arc), Distances::ceiling));
   }
 
+  /// Makes `masked` a copy of `from` in which the `barred` lanes are unreached.
+  static const Value* mask(Row& masked, const Value* from, u64 barred) {
+    constexpr u32 group = 16;
+    static constexpr auto bits = [] {
+      std::array<Value, group> each{};
+      for (u32 lane = 0; lane < group; ++lane) each[lane] = static_cast<Value>(1U << lane);
+      return each;
+    }();
+    for (u32 first = 0; first < lanes; first += group) {
+      const auto some = static_cast<Value>(barred >> first & 0xffff);
+#pragma omp simd
+      for (u32 lane = 0; lane < group; ++lane) {
+        const Value value = from[first + lane];
+        masked[first + lane] = (some & bits[lane]) != 0 ? unreached : value;
+      }
+    }
+    return masked.data();
+  }
+
   struct Program {
     struct Offer {
       const Row* row;
       Weight weight;
+      /// The lanes that may not take it.
+      u64 barred;
     };
     struct Sender {
       const Row* row;
-      Offer operator()(AnyWeights weights, u64 arc) const { return {row, weight_of(weights, arc)}; }
+      Offer operator()(AnyWeights weights, u64 arc) const { return {row, weight_of(weights, arc), 0}; }
     };
     static constexpr bool weighted = true;
     static constexpr u32 first_stride = longest_stride;
-    static constexpr u32 lookahead = 16;
+    static constexpr u32 lookahead = 32;
 
     ValueLanes& search;
     unsigned worker;
@@ -88,23 +118,34 @@ class ValueLanes final : public Search {
     Worklist::Batch added{};
 
     Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
-      return {rows + tail, weight_of(weights, arc)};
+      return {rows + tail, weight_of(weights, arc), 0};
     }
     Sender sender(Slot tail) const { return {rows + tail}; }
     static void prefetch(const Offer& offer) { offer.row->prefetch(); }
 
-    bool restrict(Offer& offer, u32 row, u32 place) const {
+    auto test_for(Slot head) const {
+      const Row& barriers = search.barriers_;
+      Value highest = std::numeric_limits<Value>::min();
+      const Row& row = rows[head];
+      for (u32 lane = 0; lane < lanes; ++lane) {
+        const Value bound = barriers[lane] < row[lane] ? barriers[lane] : row[lane];
+        highest = bound > highest ? bound : highest;
+      }
+      return [highest, lowest = search.lowest_.data()](Slot tail, const Offer& offer) {
+        return static_cast<u32>(extend(peek(lowest[tail]), offer.weight) < highest);
+      };
+    }
+
+    bool restrict(Offer& offer, u32 row, u32 /*place*/) const {
       const u64 used = low_bits(search.run_->lane_count);
-      const u64 barred = search.run_->barred(row) & used;
-      if (barred == 0 || barred == used) return barred == 0;
-      Row& masked = search.masked_[worker * block_room + place] = *offer.row;
-      for_each_bit(barred, [&](u32 lane) { masked[lane] = unreached; });
-      offer.row = &masked;
-      return true;
+      offer.barred |= search.run_->barred(row) & used;
+      return offer.barred != used;
     }
 
     static void join(Row& best, const Offer& offer) {
       const Value* from = offer.row->data();
+      Row masked;
+      if (offer.barred != 0) from = mask(masked, from, offer.barred);
       const Weight weight = offer.weight;
 #pragma omp simd
       for (u32 lane = 0; lane < lanes; ++lane) {
@@ -140,21 +181,24 @@ class ValueLanes final : public Search {
         } else {
           row = best;
         }
+        lower_to(search.lowest_[heads[at]], best.lowest(), search.shared_);
         heads[changed++] = heads[at];
       }
       changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
       search.changed_.add(heads, changed, added, search.shared_);
     }
 
-    bool absorb(Slot head, std::span<const Offer> offers) {
+    bool absorb(Slot head, std::span<const Offer> offers, u32 avoiding) {
       if (offers.empty()) return false;
       Row best = Row::of(unreached);
       for (const Offer& offer : offers) {
         prefetch((&offer)[lookahead]);
         join(best, offer);
       }
+      if (avoiding != 0) mask(best, best.data(), search.run_->barred(avoiding));
       if (improves(best, rows[head])) {
         rows[head] = best;
+        lower_to(search.lowest_[head], best.lowest(), false);
         search.changed_.add_owned(head, added);
       }
       return false;
@@ -162,13 +206,13 @@ class ValueLanes final : public Search {
   };
 
   void start() override {
-    barriers_ = Row::of(unreached);
-    for (u32 lane = 0; run_->job.plan.ordered && lane < run_->lane_count; ++lane) {
-      barriers_[lane] =
-          static_cast<Value>(std::min<i64>(run_->limit(lane), Distances::ceiling) + 1);
+    barriers_ = Row::of(std::numeric_limits<Value>::min());
+    for (u32 lane = 0; lane < run_->lane_count; ++lane) {
+      const i64 limit = std::min<i64>(run_->limit(lane), Distances::ceiling);
+      barriers_[lane] = run_->job.plan.ordered ? static_cast<Value>(limit + 1) : unreached;
     }
     for_each_seed([&](Slot seed, u32 lane) {
-      rows_[seed][lane] = 0;
+      rows_[seed][lane] = lowest_[seed] = 0;
       changed_.add(seed);
     });
   }
@@ -210,17 +254,23 @@ class ValueLanes final : public Search {
   }
 
   void forget(std::span<const Slot> slots) override {
-    for (const Slot slot : slots) rows_[slot] = Row::of(unreached);
+    for (const Slot slot : slots) {
+      rows_[slot] = Row::of(unreached);
+      lowest_[slot] = unreached;
+    }
   }
 
-  void forget_all() override { fill(team_, rows_, Row::of(unreached)); }
+  void forget_all() override {
+    fill(team_, rows_, Row::of(unreached));
+    fill(team_, lowest_, unreached);
+  }
 
   /// For each lane, the least value that is of no use to it.
   Row barriers_{};
   std::span<Row> rows_;
+  /// The least value in each row.
+  std::span<Value> lowest_;
   Worklist changed_;
-  /// For each thread, room for the offers of one block with their barred lanes taken out.
-  std::span<Row> masked_;
 };
 
 template <class Distances>

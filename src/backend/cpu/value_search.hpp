@@ -57,7 +57,7 @@ class ValueSearch : public Search {
     bool shared = search.shared_ && !search.replicated_;
     /// The least value past the limit.
     Value barrier = search.barrier_;
-
+    OneLane lane{*search.run_};
     Worklist::Batch added{};
 
     Sender sender(Slot tail) const { return {peek(values[tail])}; }
@@ -68,7 +68,7 @@ class ValueSearch : public Search {
     }
 
     bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return (search.run_->barred(row) & 1) == 0;
+      return lane.passes(row);
     }
 
     void receive(Slot* heads, Offer* offers, u32 count) {
@@ -88,12 +88,18 @@ class ValueSearch : public Search {
 
     void enlist(Slot* heads, u32 count) {
       if (search.replicated_ && worker != 0) return;
+      search.expect({heads, count}, [own = values](Slot slot) {
+        // Its neighbours have numbers near its own.
+        fetch_soon(own + slot - 48 / sizeof(Value));
+        fetch_soon(own + slot + 48 / sizeof(Value));
+      });
       count = search.keep_ahead(heads, count, worker,
                                 [&](Slot slot) { return peek(values[slot]) <= search.top_; });
       search.waiting_.add(heads, count, added, shared);
     }
 
-    bool absorb(Slot head, std::span<const Offer> offers) {
+    bool absorb(Slot head, std::span<const Offer> offers, u32 avoiding) {
+      if (avoiding != 0 && !lane.passes(avoiding)) return true;
       Value best = unreached;
       for (const Offer offer : offers) best = std::min(best, offer);
       if (best < std::min(barrier, values[head])) {

@@ -10,10 +10,15 @@ const char* vector_extension();
 extern const bool has_avx2;
 
 template <class Loop>
-[[gnu::target("avx2,bmi,bmi2,popcnt,prfchw"), gnu::flatten]] void run_with_avx2(const Loop& loop) {
+[[gnu::target("avx2,bmi,bmi2,popcnt,prfchw"), gnu::flatten, gnu::noinline]] void run_with_avx2(const Loop& loop) {
   loop();
 }
 #endif
+
+template <class Loop>
+[[gnu::noinline]] void run_plainly(const Loop& loop) {
+  loop();
+}
 
 /// Calls `loop()`, with all that it calls inlined and compiled for this processor.
 template <class Loop>
@@ -21,7 +26,7 @@ void vectorised(const Loop& loop) {
 #ifdef __x86_64__
   if (has_avx2) return run_with_avx2(loop);
 #endif
-  loop();
+  run_plainly(loop);
 }
 
 }  // namespace kleene::cpu
