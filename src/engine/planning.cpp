@@ -182,6 +182,8 @@ class Planner {
 
   TopologyPolicy topology_policy() const {
     TopologyPolicy policy = figures_.topology;
+    if (full_.plan.shape == Shape::lanes)
+      policy.frontier = figures_.lane_frontier.value_or(policy.frontier);
     TopologyThresholds& frontier = policy.frontier;
     if (lean_.plan.shape == Shape::block) {
       frontier.bitmap_share = std::max(frontier.bitmap_share, figures_.block_bitmap_share);

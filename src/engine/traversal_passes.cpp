@@ -59,7 +59,9 @@ PassVerdicts choose_traversal_passes(const Queries& queries, const TraversalDema
   LayoutKey key = job.layout;
   key.order = plan.strategy.order;
   if (reorders && !is_prepared(graph, key)) {
-    charge(offers[0], layout_figures.reorder_ns, job, device);
+    const bool by_degree = key.order == NodeOrder::degree;
+    charge(offers[0], by_degree ? layout_figures.degree_order_ns : layout_figures.locality_order_ns,
+           job, device);
     key.order = NodeOrder::user;
   }
   key.pull = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "kleene/device.hpp"
 #include "kleene/plan/names.hpp"
@@ -29,6 +30,8 @@ struct DeviceFigures {
   BitsOrValues<u64> lane_queries;
   u64 cached_arcs;
   u64 cached_lane_queries;
+  /// Lanes sweep the graph once for each round, so they must hold this many queries for each.
+  BitsOrValues<double> lanes_per_round{};
   /// A deep graph takes a block for each query from this many.
   BitsOrValues<u64> block_queries;
   /// Bits take lanes there after all from this many queries, if these have the same seeds, or if
@@ -54,12 +57,18 @@ struct DeviceFigures {
   float block_bitmap_share = 0;
   /// Up to this many arcs, a pull of bits costs the whole device no more than its barriers do.
   u64 free_pull_arcs = 0;
+  /// For the lanes shape, if its thresholds differ.
+  std::optional<TopologyThresholds> lane_frontier{};
+  /// One query gains from a pull only from this mean degree.
+  double pull_degree = 0;
   /// A batch aims to stay under this time and this output, and never has fewer queries for that.
   double batch_ns;
   u64 batch_output_bytes;
   u64 least_batch_queries;
 
-  /// What one processor takes for each node and arc of one query, with every pass on.
+  /// A node takes as long as this many arcs.
+  double node_arcs = 1;
+  /// What one processor takes for each arc of one query, with every pass on.
   BitsOrValues<double> grid_ns;
   BitsOrValues<double> lane_ns;
   BitsOrValues<double> deep_ns;
@@ -71,13 +80,15 @@ struct DeviceFigures {
   std::array<u64, pass_names.size()> speedups;
 };
 
+/// Of two cores of an AMD EPYC (Zen 5).
 inline constexpr DeviceFigures cpu_figures{
     .deep_rounds = 48,
     .hub_skew = 4,
     .one_team_arcs = 0,
-    .lane_queries = {.bits = 16, .values = 8},
-    .cached_arcs = 1 << 16,
+    .lane_queries = {.bits = 8, .values = 8},
+    .cached_arcs = 0,
     .cached_lane_queries = 8,
+    .lanes_per_round = {.bits = 4, .values = 3},
     .block_queries = {.bits = 2, .values = 2},
     .deep_lane_queries = 64,
     .chain_degree = 1.75,
@@ -90,18 +101,21 @@ inline constexpr DeviceFigures cpu_figures{
     .fuse_deep_hops = false,
     .most_fused_rounds = 16,
     .stage_pressure = 0,
-    .topology = {.frontier = {.solo_edges = 8192}},
+    .topology = {.frontier = {.solo_edges = 8192, .pull_share = 0.5F}},
+    .lane_frontier = TopologyThresholds{.solo_edges = 1024, .pull_share = 0.125F},
+    .pull_degree = 6,
     .batch_ns = 0.5e9,
     .batch_output_bytes = u64{256} << 20,
     .least_batch_queries = 16,
-    .grid_ns = {.bits = 0.5, .values = 6},
-    .lane_ns = {.bits = 0.025, .values = 2},
-    .deep_ns = {.bits = 3, .values = 10},
-    .barrier_ns = 500,
+    .node_arcs = 16,
+    .grid_ns = {.bits = 0.2, .values = 2},
+    .lane_ns = {.bits = 0.015, .values = 0.7},
+    .deep_ns = {.bits = 0.27, .values = 0.75},
+    .barrier_ns = 2000,
     .launch_ns = 1000,
     .upload_ns = 0,
     // replay, fusion, compaction, reuse, reorder, transpose, collapse
-    .speedups = {0, 0, 0, 0, 15000, 50000, 100000},
+    .speedups = {0, 0, 0, 0, 17000, 45000, 100000},
 };
 
 /// Of an H100.
@@ -158,7 +172,8 @@ inline constexpr StartFigures start_figures;
 struct LayoutFigures {
   /// For each node and arc, on one thread.
   double transpose_ns = 8;
-  double reorder_ns = 20;
+  double degree_order_ns = 20;
+  double locality_order_ns = 70;
   /// Smaller graphs gain nothing: a push is as quick, and any order fits the cache.
   u64 transpose_items = 1 << 11;
   u64 reorder_items = 1 << 18;

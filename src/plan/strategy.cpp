@@ -39,7 +39,7 @@ class Chooser {
     set_width(strategy);
     strategy.order = order();
     // An ordered search of one query's values only ever touches a narrow window of them.
-    strategy.pulls = lanes || (bit && !deep_);
+    strategy.pulls = lanes || (bit && !deep_ && mean_degree() >= figures_.pull_degree);
     strategy.total_ns = estimate(strategy) + 2 * figures_.launch_ns;
     return strategy;
   }
@@ -66,12 +66,29 @@ class Chooser {
         return {.reason = "few queries on a deep graph"};
       return {.shape = Shape::block, .reason = "many queries on a deep graph, with thin frontiers"};
     }
-    const bool cached = search_.arc_count <= figures_.cached_arcs;
-    if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_))) {
+    if (!fills_lanes()) {
+      if (device_ == DeviceKind::cpu && queries >= u64{2} * processors_)
+        return {.shape = Shape::block,
+                .reason = "lanes would not pay, and each thread has queries"};
       return {.reason = "too few queries to fill lanes"};
     }
     if (!has_lanes) return {.reason = "lanes lack the forced topology"};
     return {.shape = Shape::lanes, .reason = "many queries on a shallow graph, sharing each edge"};
+  }
+
+  bool fills_lanes() const {
+    const u64 queries = search_.query_count;
+    const bool cached = search_.arc_count <= figures_.cached_arcs;
+    if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_)))
+      return false;
+    const ValueKind values = bits_ ? ValueKind::bit : distances(Shape::lanes);
+    const u64 filled = std::min<u64>(queries, lanes_in(figures_.row_bytes.of(bits_), values));
+    return static_cast<double>(filled) >=
+           figures_.lanes_per_round.of(bits_) * search_.profile.depth;
+  }
+
+  double mean_degree() const {
+    return static_cast<double>(search_.arc_count) / std::max(search_.profile.node_count, 1U);
   }
 
   ValueKind levels(const Strategy& strategy) const {
@@ -119,9 +136,11 @@ class Chooser {
 
   double estimate(const Strategy& strategy) const {
     const GraphProfile& profile = search_.profile;
-    const double items =
-        (profile.node_count + static_cast<double>(search_.arc_count) * profile.reach_share) *
-        search_.state_count / processors_;
+    // What a search does not reach is at most cleared.
+    const double reached_arcs =
+        static_cast<double>(search_.arc_count) + (figures_.node_arcs - 1) * profile.node_count;
+    const double items = (profile.node_count + reached_arcs * profile.reach_share) *
+                         search_.state_count / processors_;
     const auto queries = static_cast<double>(search_.query_count);
     // One CPU thread walks a thin frontier by itself; a GPU's rounds are slow even then.
     const double round_arcs =
@@ -130,7 +149,8 @@ class Chooser {
         device_ == DeviceKind::cpu && round_arcs <= figures_.topology.frontier.solo_edges;
     const double barriers_ns = alone ? 0 : profile.depth * figures_.barrier_ns;
     const double item_ns = (deep_ ? figures_.deep_ns : figures_.grid_ns).of(bits_);
-    if (strategy.shape == Shape::grid) return queries * (items * item_ns + barriers_ns);
+    if (strategy.shape == Shape::grid)
+      return queries * (items * item_ns * (alone ? processors_ : 1) + barriers_ns);
     // Idle lanes and processors cost nearly as much as busy ones.
     const double paid = std::max(queries, widest(strategy) / 4.0);
     if (strategy.shape == Shape::block) return paid * items * item_ns;

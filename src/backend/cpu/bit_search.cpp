@@ -64,9 +64,7 @@ class BitSearch final : public Search {
 
     static Offer offer(Slot /*tail*/, AnyWeights /*weights*/, u64 /*arc*/) { return {}; }
     static Sender sender(Slot /*tail*/) { return {}; }
-    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return lane.passes(row);
-    }
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const { return lane.passes(row); }
 
     void receive(Slot* heads, const Offer* /*offers*/, u32 count) const {
       if (marks != nullptr) {

@@ -170,8 +170,8 @@ class CpuBackend final : public Backend {
     const LaunchPlan& plan = size.plan;
     if (plan.shape == Shape::block) return std::clamp(plan.width, 1U, info_.processors);
     constexpr u64 small_bytes = u64{48} << 20;
-    const bool small =
-        plan.shape == Shape::lanes && make_search(spec_of(size, true), true)->bytes() <= small_bytes;
+    const bool small = plan.shape == Shape::lanes &&
+                       make_search(spec_of(size, true), true)->bytes() <= small_bytes;
     return small ? info_.processors : 1;
   }
 
@@ -191,8 +191,7 @@ class CpuBackend final : public Backend {
     // scale.
     const u64 work = (graph.arc_count + layout.node_count) * size.state_count * job.query_count;
     const bool tiny = work < (1U << 16) && !std::has_single_bit(job.plan.rule.allowed);
-    auto apart =
-        static_cast<unsigned>(std::min<u64>(tiny ? 1 : most_searches(size), traversals));
+    auto apart = static_cast<unsigned>(std::min<u64>(tiny ? 1 : most_searches(size), traversals));
     if (job.plan.shape != Shape::block && 2 * apart <= info_.processors) {
       apart = 1;
       spec.threads = tiny ? 1 : info_.processors;

@@ -363,9 +363,9 @@ class Pull {
     for (u32 at = first; at < last; ++at) {
       const Row& row = rows_[at];
       const u32 end = row.staged;
-      const bool sated =
-          program_.absorb(first_slot + row.head, std::span<const Offer>(&offers_[begin], end - begin),
-                          avoiding ? graph_.avoid_row(row.head) : 0);
+      const bool sated = program_.absorb(first_slot + row.head,
+                                         std::span<const Offer>(&offers_[begin], end - begin),
+                                         avoiding ? graph_.avoid_row(row.head) : 0);
       begin = end;
       const bool more = row.arc < row.end;
       rows_[kept] = row;

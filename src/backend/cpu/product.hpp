@@ -27,9 +27,7 @@ struct AnyWeights {
     return static_cast<const Weight*>(items)[arc];
   }
 
-  void prefetch(u64 arc) const {
-    fetch_soon(static_cast<const char*>(items) + arc * item_bytes);
-  }
+  void prefetch(u64 arc) const { fetch_soon(static_cast<const char*>(items) + arc * item_bytes); }
 };
 
 struct Side {

@@ -85,9 +85,7 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
     Sender sender(Slot tail) const {
       return {search.cell_words_ == 0 ? peek(keys.values[tail]) : tail};
     }
-    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return keys.lane.passes(row);
-    }
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const { return keys.lane.passes(row); }
 
     void receive(Slot* heads, const Offer* offers, u32 count) const {
       for (u32 first = 0; first < count; first += Interpreter::block) {

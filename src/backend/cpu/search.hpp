@@ -160,9 +160,9 @@ class Search {
     if (sample_.edges > thin_edges || run_->graph.has_pattern()) return;
     const Side out = run_->graph.out;
     for (const Slot slot : slots) {
- out.prefetch_offsets(slot);
- also(slot);
-}
+      out.prefetch_offsets(slot);
+      also(slot);
+    }
   }
 
   u64 all_arcs() const { return run_->graph.arc_count * run_->graph.filter.index.state_count; }

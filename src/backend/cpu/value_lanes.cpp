@@ -28,7 +28,8 @@ class ValueLanes final : public Search {
 
     Value lowest() const {
       Value least = unreached;
-      for (u32 lane = 0; lane < lanes; ++lane) least = (*this)[lane] < least ? (*this)[lane] : least;
+      for (u32 lane = 0; lane < lanes; ++lane)
+        least = (*this)[lane] < least ? (*this)[lane] : least;
       return least;
     }
 
@@ -106,7 +107,9 @@ class ValueLanes final : public Search {
     };
     struct Sender {
       const Row* row;
-      Offer operator()(AnyWeights weights, u64 arc) const { return {row, weight_of(weights, arc), 0}; }
+      Offer operator()(AnyWeights weights, u64 arc) const {
+        return {row, weight_of(weights, arc), 0};
+      }
     };
     static constexpr bool weighted = true;
     static constexpr u32 first_stride = longest_stride;

@@ -67,9 +67,7 @@ class ValueSearch : public Search {
       return value == unreached ? value : Sender{value}(weights, arc);
     }
 
-    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const {
-      return lane.passes(row);
-    }
+    bool restrict(Offer& /*offer*/, u32 row, u32 /*place*/) const { return lane.passes(row); }
 
     void receive(Slot* heads, Offer* offers, u32 count) {
       count = join(heads, offers, count);

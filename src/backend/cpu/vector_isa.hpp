@@ -10,7 +10,8 @@ const char* vector_extension();
 extern const bool has_avx2;
 
 template <class Loop>
-[[gnu::target("avx2,bmi,bmi2,popcnt,prfchw"), gnu::flatten, gnu::noinline]] void run_with_avx2(const Loop& loop) {
+[[gnu::target("avx2,bmi,bmi2,popcnt,prfchw"), gnu::flatten, gnu::noinline]] void run_with_avx2(
+    const Loop& loop) {
   loop();
 }
 #endif
