@@ -19,7 +19,7 @@ struct Target {
   double peer_ms = 0;
 };
 
-/// For one H100, as were the peers' figures. The CPU's targets are ratios, which compare.py holds.
+/// For one H100, as were the peers' figures. The CPU's ratios to its peers are in compare.py.
 constexpr auto gpu_targets = std::to_array<Target>({
     {"hops-1", "kron22", 0.18, "BLEST", 0.365},
     {"hops-1", "urand22", 0.25, "BLEST", 0.50},
@@ -44,6 +44,11 @@ constexpr auto gpu_targets = std::to_array<Target>({
     {"warm-compile", "urand10", 20},
 });
 
+constexpr auto cpu_targets = std::to_array<Target>({
+    {"small-query", "urand10", 0.030},
+    {"cache-hit", "urand10", 0.001},
+});
+
 /// The most that a figure may be of its baseline; 0 if there is no target.
 double ratio_target(const Figure& figure) {
   if (figure.baseline == "plain") {
@@ -59,8 +64,8 @@ double ratio_target(const Figure& figure) {
 }
 
 const Target* target_of(const Figure& figure) {
-  if (!figure.report.device.starts_with("cuda")) return nullptr;
-  for (const Target& target : gpu_targets) {
+  const bool gpu = figure.report.device.starts_with("cuda");
+  for (const Target& target : gpu ? std::span<const Target>(gpu_targets) : cpu_targets) {
     if (target.work == figure.work && target.graph == figure.graph) return &target;
   }
   return nullptr;

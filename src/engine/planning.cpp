@@ -342,7 +342,8 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
           .max_weight = std::visit(as_double, graph.weight_range.max),
           .least_values = history.least_values,
           .program = program_kind(queries.kernel()),
-          .same_seeds = have_same_seeds(queries)};
+          .same_seeds = have_same_seeds(queries),
+          .every_row = demand.harvest >= Harvest::rows && !traversal.targets};
 }
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,

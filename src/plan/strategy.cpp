@@ -56,8 +56,7 @@ class Chooser {
         return {.shape = Shape::lanes,
                 .reason = "the queries have the same seeds, and move together"};
       }
-      const double degree = static_cast<double>(search_.arc_count) / search_.profile.node_count;
-      if (!counts_rounds_ && degree < figures_.chain_degree) {
+      if (!counts_rounds_ && mean_degree() < figures_.chain_degree) {
         return {.shape = Shape::lanes, .reason = "the graph is mostly chains, where bits merge"};
       }
     }
@@ -70,7 +69,7 @@ class Chooser {
       if (device_ == DeviceKind::cpu && queries >= u64{2} * processors_)
         return {.shape = Shape::block,
                 .reason = "lanes would not pay, and each thread has queries"};
-      return {.reason = "too few queries to fill lanes"};
+      return {.reason = "too few queries would share lanes"};
     }
     if (!has_lanes) return {.reason = "lanes lack the forced topology"};
     return {.shape = Shape::lanes, .reason = "many queries on a shallow graph, sharing each edge"};
@@ -82,8 +81,16 @@ class Chooser {
     if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_)))
       return false;
     const ValueKind values = bits_ ? ValueKind::bit : distances(Shape::lanes);
-    const u64 filled = std::min<u64>(queries, lanes_in(figures_.row_bytes.of(bits_), values));
-    return static_cast<double>(filled) >=
+    u64 filled = std::min<u64>(queries, lanes_in(figures_.row_bytes.of(bits_), values));
+    if (search_.every_row) {
+      // A CPU takes longer to read hops out of lanes than to search for each query.
+      if (device_ == DeviceKind::cpu && search_.analysis == Analysis::hops) return false;
+      const u64 query_bytes = (search_.value_count() + 1) * (sizeof(NodeId) + sizeof(i64));
+      filled = std::min(filled, figures_.batch_output_bytes / query_bytes);
+    }
+    // Searches that reach little of the graph seldom meet.
+    const double overlap = search_.same_seeds ? 1 : std::min(2 * search_.profile.reach_share, 1.0);
+    return static_cast<double>(filled) * overlap >=
            figures_.lanes_per_round.of(bits_) * search_.profile.depth;
   }
 

@@ -29,6 +29,8 @@ struct Search {
   ProgramKind program = ProgramKind::built_in;
   /// The queries have the same seeds, as what-ifs do, so their frontiers nearly coincide.
   bool same_seeds = false;
+  /// Each query keeps a row for every node that it reaches.
+  bool every_row = false;
 
   u64 value_count() const { return u64{profile.node_count} * state_count; }
 };

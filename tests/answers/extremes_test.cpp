@@ -110,6 +110,25 @@ TEST_P(Extremes, SmallBudgetsSplitBatchesAndAreKept) {
   }
 }
 
+TEST(ManyThreads, ShareWideFrontiers) {
+  for (const Family family : {Family::skewed, Family::hubs}) {
+    const TestGraph graph = random_graph({family, 50'000, Weighting::small});
+    for (const Analysis analysis : {Analysis::hops, Analysis::distances}) {
+      Request request{.analysis = analysis, .output = Output::summary};
+      request.queries = {{.from = {0}}, {.from = Random(1).nodes(graph, 30'000)}};
+      const Answer expected = reference_answer(graph, request);
+      for (const unsigned threads : {4, 40}) {
+        Engine engine({.device = "cpu", .threads = threads, .result_cache = false});
+        for (const Shape shape : shapes) {
+          request.overrides.shape = shape;
+          ASSERT_TRUE(same_answer(engine.run(graph.graph(), request), expected, Output::summary))
+              << describe(request) << " with " << threads << " threads";
+        }
+      }
+    }
+  }
+}
+
 TEST_P(Extremes, AnyNumberOfThreads) {
   const TestGraph graph = random_graph({Family::skewed, 5000, Weighting::small, 0, 6});
   for (const unsigned threads : {1, 3, 7}) {

@@ -176,7 +176,7 @@ TEST_P(Running, AfterPrepareNothingIsLeftToPayFor) {
   Engine fresh({.device = GetParam()});
   const TestGraph graph = random_graph({.node_count = 3000});
   Request request = hops_from({0}, Output::summary);
-  request.overrides.shape = Shape::grid;
+  request.overrides = {.shape = Shape::grid, .passes = {{"graph.transpose", true}}};
   fresh.prepare(graph.graph(), request);
   const Report report = fresh.run(graph.graph(), request).report;
   EXPECT_EQ(report.prepare_ms + report.telemetry.compile_ms + report.telemetry.upload_ms, 0);

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "backend/set_system.hpp"
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
 
@@ -47,6 +48,10 @@ class StandIn : public Backend {
 
   NodeId weak_components(Resident& graph, const ComponentsJob& job, Telemetry& telemetry) override {
     return cpu_->weak_components(*static_cast<Counted&>(graph).inner, job, telemetry);
+  }
+
+  SetSolution solve_sets(const SetJob& job, Telemetry& telemetry) override {
+    return cpu_->solve_sets(job, telemetry);
   }
 
  private:

@@ -23,7 +23,10 @@ TestGraph shallow(NodeId nodes, std::uint64_t seed = 0) {
 TEST(Preparation, OneQueryDoesNotPayForATransposeAndALongRunDoes) {
   Script script;
   auto engine = engine_on(script);
-  const TestGraph graph = shallow(20000);
+  TestGraph graph = shallow(20000);
+  // With fewer edges for each node, a pull would gain nothing.
+  for (const std::uint64_t seed : {1, 2})
+    std::ranges::copy(shallow(20000, seed).edges, std::back_inserter(graph.edges));
   const std::string first = searched(engine, graph.graph(), hops_from({0})).report.explain();
   EXPECT_THAT(first, HasSubstr("skipped graph.transpose: too few queries"));
   EXPECT_FALSE(script.layouts.back().pull);

@@ -41,6 +41,23 @@ TEST(Strategy, BitsThatMoveTogetherShareLanesOnADeepGraph) {
   EXPECT_EQ(choose_strategy(facts, DeviceKind::cpu, 8, {}, {}).shape, Shape::lanes);
 }
 
+TEST(Strategy, ACpuTakesLanesOnlyWhereEnoughQueriesShareEachRound) {
+  const auto shape_of = [](const Search& search) {
+    return choose_strategy(search, DeviceKind::cpu, 8, {}, {}).shape;
+  };
+  const Search many = search_over(7, Analysis::hops, 1024);
+  EXPECT_EQ(shape_of(many), Shape::lanes);
+  EXPECT_EQ(shape_of(search_over(7, Analysis::hops, 8)), Shape::grid);
+  EXPECT_EQ(shape_of(search_over(30, Analysis::hops, 64)), Shape::block);
+
+  Search apart = many;
+  apart.profile.reach_share = 1e-5;
+  EXPECT_EQ(shape_of(apart), Shape::block);
+  Search rows = many;
+  rows.every_row = true;
+  EXPECT_EQ(shape_of(rows), Shape::block);
+}
+
 TEST(Strategy, DistancesAreAsNarrowAsIsLikelyToHold) {
   Search search = search_over(7, Analysis::distances, 1024);
   EXPECT_EQ(on_gpu(search).values, ValueKind::narrow16);

@@ -97,7 +97,7 @@ NodeId largest_tree(const Forest& forest, std::span<const NodeId> heads) {
 /// Hangs each node under the least of itself and its first two neighbours, which takes no atomic
 /// operation, and notes the other of the two so that the arcs are fetched only once.
 void plant(const Adjacency& arcs, Forest forest, std::span<NodeId> others) {
-  constexpr NodeId lookahead = 32;
+  constexpr NodeId lookahead = 96;
   const auto node_count = static_cast<NodeId>(others.size());
   const EdgeIndex* offsets = arcs.offsets.data();
   const NodeId* heads = arcs.neighbours.data();

@@ -52,8 +52,9 @@ struct Traversal {
     return target.row == 0 || !graph.filter.bars(target.row, first_query + lane);
   }
 
-  /// The word of a filter row that holds the first lane.
+  /// The word of a filter row that holds the first lane; null if there are no rows.
   const u32* barred_words(u32 row) const {
+    if (graph.filter.words == nullptr) return nullptr;
     return graph.filter.row(row) + first_query % mask_lanes / 32;
   }
 
