@@ -34,9 +34,8 @@ class Grammar {
 /// A witness of more edges than this is refused.
 inline constexpr std::size_t max_cfl_witness_edges = 1'000'000;
 
-/// Answers a reach request, counting only the walks whose labels `grammar` derives. The request may
-/// have `to`, `labels`, `avoid` and `cut`, and each of its queries a `to` of its own. A witness is
-/// a shortest such walk.
+/// Answers a reach request, counting only the walks whose labels `grammar` derives. It takes every
+/// restriction but `limit` and `pattern`. A witness is such a walk, though not always the shortest.
 Report cfl(Engine& engine, const Graph& graph, const Grammar& grammar, const Request& request,
            Sink& sink, Control* control = nullptr);
 

@@ -23,12 +23,6 @@ bool ColumnSet::includes(const ColumnSet& other) const {
   });
 }
 
-void ColumnSet::append(u32 word, u64 bits) {
-  constexpr u32 words = Tile::columns / 64;
-  if (tiles_.empty() || tiles_.back().index != word / words) tiles_.push_back({word / words});
-  tiles_.back().words[word % words] |= bits;
-}
-
 void ColumnSet::add(const ColumnSet& other) {
   if (tiles_.empty()) {
     tiles_ = other.tiles_;
@@ -60,10 +54,7 @@ void ColumnSet::assign_difference(const ColumnSet& kept, const ColumnSet& remove
   auto other = removed.tiles_.begin();
   for (Tile tile : kept.tiles_) {
     other = seek(other, removed.tiles_.end(), tile.index, &Tile::index);
-    if (other != removed.tiles_.end() && other->index == tile.index) {
-      for (std::size_t at = 0; at < tile.words.size(); ++at) tile.words[at] &= ~other->words[at];
-      ++other;
-    }
+    if (other != removed.tiles_.end() && other->index == tile.index) tile.remove(*other++);
     if (!tile.empty()) tiles_.push_back(tile);
   }
 }

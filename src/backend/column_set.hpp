@@ -22,10 +22,23 @@ struct Tile {
   void add(const Tile& other) {
     for (std::size_t at = 0; at < words.size(); ++at) words[at] |= other.words[at];
   }
+  void remove(const Tile& other) {
+    for (std::size_t at = 0; at < words.size(); ++at) words[at] &= ~other.words[at];
+  }
   void intersect(const Tile& other) {
     for (std::size_t at = 0; at < words.size(); ++at) words[at] &= other.words[at];
   }
   bool operator==(const Tile&) const = default;
+
+  /// In rising order.
+  template <class Visit>
+  void for_each(Visit&& visit) const {
+    auto first = static_cast<u32>(index * columns);
+    for (u64 word : words) {
+      for (; word != 0; word &= word - 1) visit(first + static_cast<u32>(std::countr_zero(word)));
+      first += 64;
+    }
+  }
 };
 
 template <class Iterator, class Key>
@@ -53,7 +66,11 @@ class ColumnSet {
   void clear() { tiles_.clear(); }
   /// Both take what lies in the last tile or above it, and is not empty.
   void append(u32 column) { append(column / 64, u64{1} << column % 64); }
-  void append(u32 word, u64 bits);
+  void append(u32 word, u64 bits) {
+    constexpr u32 words = Tile::columns / 64;
+    if (tiles_.empty() || tiles_.back().index != word / words) tiles_.push_back({word / words});
+    tiles_.back().words[word % words] |= bits;
+  }
   /// Above the last tile, and not empty.
   void append(const Tile& tile) { tiles_.push_back(tile); }
 
@@ -64,13 +81,7 @@ class ColumnSet {
   /// In rising order.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const Tile& tile : tiles_) {
-      auto first = static_cast<u32>(tile.index * Tile::columns);
-      for (u64 word : tile.words) {
-        for (; word != 0; word &= word - 1) visit(first + static_cast<u32>(std::countr_zero(word)));
-        first += 64;
-      }
-    }
+    for (const Tile& tile : tiles_) tile.for_each(visit);
   }
 
  private:

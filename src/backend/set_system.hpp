@@ -59,9 +59,17 @@ struct SetJob {
   std::function<bool(u64 rounds)> give_up{};
 };
 
+/// What a set gained in one round.
+struct SetGain {
+  u64 round = 0;
+  ColumnSet columns{};
+};
+
 struct SetSolution {
   /// One for each of `SetSystem::wanted`, or none if the job was given up.
   std::vector<ColumnSet> sets{};
+  /// From `cpu::trace_sets` only: the same, round by round.
+  std::vector<std::vector<SetGain>> gains{};
   /// How often the joins were brought up to date.
   u64 rounds = 0;
   u64 peak_bytes = 0;

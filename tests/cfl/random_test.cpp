@@ -189,29 +189,34 @@ TestGraph line_of(const Witness& witness, const TestGraph& graph) {
   return line;
 }
 
-TEST_P(RandomGrammars, WitnessesAreDerivedAndShortest) {
+TEST_P(RandomGrammars, WitnessesAreDerivedShortAndTheSameInAnyCompany) {
   std::size_t edges = 0;
-  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
+  std::size_t fewest_edges = 0;
+  for (unsigned seed = 0; seed < 500 && !HasFailure(); ++seed) {
     Random random(seed + 30'000);
     const Productions rules = random_rules(random);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, grammar_text(rules)));
     const TestGraph graph = labelled_graph(8, 20, 2, random);
-    const Request request{.queries = {{.from = random.nodes(graph, 2)}}, .paths = true};
-    const Answer answer =
-        cfl(engine(), graph.graph(), Grammar::parse(grammar_text(rules)), request);
+    Request request{.queries = {{.from = random.nodes(graph, 2)}}, .paths = true};
+    const Grammar grammar = Grammar::parse(grammar_text(rules));
+    const Answer answer = cfl(engine(), graph.graph(), grammar, request);
     const auto expected = rows_of(textbook_pairs(graph, rules, 2), request)[0];
     ASSERT_EQ(answer.paths.size(), expected.size());
+    request.sources = graph.all_nodes();
+    const Answer among_all = cfl(engine(), graph.graph(), grammar, request);
     for (std::size_t row = 0; row < answer.paths.size(); ++row) {
       const Witness& witness = answer.paths[row];
-      ASSERT_EQ(witness.edges.size(), expected.at(answer.nodes[row]));
+      EXPECT_EQ(witness.edges, among_all.paths.at(among_all.offsets[graph.node_count] + row).edges);
       EXPECT_NE(std::ranges::count(request.queries[0].from, witness.nodes.front()), 0);
       EXPECT_EQ(witness.nodes.back(), answer.nodes[row]);
       const TestGraph line = line_of(witness, graph);
       EXPECT_TRUE(textbook_pairs(line, rules, 2).contains({0, line.node_count - 1}));
       edges += witness.edges.size();
+      fewest_edges += expected.at(answer.nodes[row]);
     }
   }
-  EXPECT_GT(edges, 1000U);
+  EXPECT_GT(fewest_edges, 1000U);
+  EXPECT_LT(edges, fewest_edges * 5 / 4);
 }
 
 }  // namespace

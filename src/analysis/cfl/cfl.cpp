@@ -62,8 +62,14 @@ Means host_means(Invocation& call) {
   return {std::min(binds ? limit : ~u64{0}, free_host_bytes()), call.control()};
 }
 
-SummaryGraph summarise(Invocation& call, const Queries& queries, Group group, const Walks& walks,
-                       const Means& means) {
+struct Nesting {
+  SummaryGraph summary;
+  /// For witnesses only.
+  std::optional<Calls> calls{};
+};
+
+Nesting summarise(Invocation& call, const Queries& queries, Group group, const Walks& walks,
+                  const Means& means) {
   std::vector<NodeId> seeds;
   for (std::size_t query = group.first; query < group.end; ++query) {
     seeds.insert(seeds.end(), queries.seeds(query).begin(), queries.seeds(query).end());
@@ -78,20 +84,24 @@ SummaryGraph summarise(Invocation& call, const Queries& queries, Group group, co
   note(fmt::format("grammar: {} states in {} automata unfold to {} cells",
                    walks.machine().states.size(), walks.machine().starts.size(),
                    cells.cell_count()));
-  const Reduction reduction = reduce(cells, means.control);
+  const bool paths = queries.request().paths;
+  const Reduction reduction = reduce(cells, paths, means.control);
   const SetSystem& system = reduction.system;
   note(fmt::format("they reduce to {} sets of up to {} entries, with {} calls and {} returns",
                    system.set_count, system.column_count, system.members.size(),
                    system.joins.size()));
   SetSolution returns;
   if (!system.wanted.empty()) {
-    returns = match_returns(call, queries.graph(), system, cells.bytes());
-    note(fmt::format("{} matches them in {} rounds", call.report().device, returns.rounds));
+    returns = paths ? trace_returns(call, system, means, cells.bytes())
+                    : match_returns(call, queries.graph(), system, cells.bytes());
+    note(fmt::format("{} matches them in {} rounds",
+                     paths ? "for witnesses, the host" : call.report().device, returns.rounds));
   }
   SummaryGraph summary = summary_graph(cells, reduction, returns.sets, means);
   note(fmt::format("what is left is reach, on {} nodes and {} edges that step over the calls",
                    summary.graph.node_count(), summary.graph.edge_count()));
-  return summary;
+  if (!paths) return {std::move(summary)};
+  return {std::move(summary), Calls(cells, reduction, returns.gains, means)};
 }
 
 std::optional<std::vector<NodeId>> targets_on(const SummaryGraph& summary,
@@ -180,12 +190,14 @@ void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const
   for (Group group; group.end < queries.size();) {
     group = group_from(queries, group.end);
     const Walks walks(*arcs, queries, group.first);
-    const SummaryGraph summary = summarise(call, queries, group, walks, means);
-    Derivations derivations(walks, queries, means, sink);
-    Translation translation(summary, group, totals, request.paths ? derivations : sink);
+    const auto [summary, calls] = summarise(call, queries, group, walks, means);
+    std::optional<Derivations> derivations;
+    if (calls) derivations.emplace(walks, *calls, queries, means, sink);
+    Translation translation(summary, group, totals, derivations ? *derivations : sink);
     const Request reach = request_on(summary, queries, group);
     answer(call, Queries(summary.graph, reach), translation);
   }
+  if (call.report().device == "cpu") note_memory(call.report(), means.peak_bytes);
   if (request.output == Output::per_node) sink.per_node(totals.per_node);
   if (request.output == Output::count) sink.count(totals.count);
 }

@@ -106,7 +106,7 @@ std::vector<u32> number_cells(const Unfolding& cells, Numbering& sets, const Con
 
 }  // namespace
 
-Reduction reduce(const Unfolding& cells, const Control* control) {
+Reduction reduce(const Unfolding& cells, bool every_box, const Control* control) {
   Numbering sets;
   const std::vector<u32> set_of = number_cells(cells, sets, control);
 
@@ -128,13 +128,13 @@ Reduction reduce(const Unfolding& cells, const Control* control) {
   std::vector<u32> places(sets.count(), unused);
   for (const auto& [left, family, into] : cells.joins) {
     if (set_of[into] != unused) system.joins.push_back({set_of[left], family, set_of[into]});
-    if (!cells.top[into]) continue;
+    if (!every_box && !cells.top[into]) continue;
     u32& place = places[set_of[left]];
     if (place == unused) {
       place = static_cast<u32>(system.wanted.size());
       system.wanted.push_back(set_of[left]);
     }
-    reduction.top_joins.push_back({place, family, into});
+    reduction.joins.push_back({place, family, into});
   }
   return reduction;
 }

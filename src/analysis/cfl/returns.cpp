@@ -3,6 +3,8 @@
 // that repays it.
 #include "analysis/cfl/returns.hpp"
 
+#include "backend/cpu/set_solver.hpp"
+#include "core/parallel.hpp"
 #include "plan/set_costs.hpp"
 
 namespace kleene::grammar {
@@ -29,14 +31,18 @@ SetSolution solve_on(Device& device, Invocation& call, const Graph& graph, SetJo
     solution = attempt();
   }
   ++report.batches;
-  report.planned_bytes = std::max(report.planned_bytes, solution.peak_bytes);
-  report.telemetry.peak_bytes = std::max(report.telemetry.peak_bytes, solution.peak_bytes);
+  note_memory(report, solution.peak_bytes);
   report.telemetry.rounds_by_topology[static_cast<std::size_t>(Topology::sparse)] +=
       solution.rounds;
   return solution;
 }
 
 }  // namespace
+
+void note_memory(Report& report, u64 bytes) {
+  report.planned_bytes = std::max(report.planned_bytes, bytes);
+  report.telemetry.peak_bytes = std::max(report.telemetry.peak_bytes, bytes);
+}
 
 SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem& system,
                           u64 host_bytes) {
@@ -62,6 +68,14 @@ SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem&
   } catch (const MemoryError&) {
     return solve_on(call.use({first.device, "the GPU has no room"}), call, graph, job);
   }
+}
+
+SetSolution trace_returns(Invocation& call, const SetSystem& system, const Means& means,
+                          u64 host_bytes) {
+  SetSolution solution = cpu::trace_sets({system, means.bytes, host_bytes, means.control},
+                                         thread_count(call.engine().options.threads));
+  means.check(solution.peak_bytes, "the witnesses");
+  return solution;
 }
 
 }  // namespace kleene::grammar

@@ -120,13 +120,11 @@ class Builder {
 SummaryGraph summary_graph(const Unfolding& cells, const Reduction& reduction,
                            std::span<const ColumnSet> returns, const Means& means) {
   Builder builder(cells, means);
-  std::vector<SetSystem::Join> joins = reduction.top_joins;
+  std::vector<SetSystem::Join> joins = reduction.joins;
+  std::erase_if(joins, [&](const SetSystem::Join& join) { return !cells.top[join.into]; });
   std::ranges::stable_sort(joins, {}, &SetSystem::Join::family);
-  for (auto first = joins.begin(); first != joins.end();) {
-    const auto last = seek(first, joins.end(), first->family + 1, &SetSystem::Join::family);
-    builder.add_returns(reduction.system, {first, last}, returns);
-    first = last;
-  }
+  for_each_family(joins,
+                  [&](auto family) { builder.add_returns(reduction.system, family, returns); });
   return std::move(builder).finish();
 }
 

@@ -87,9 +87,9 @@ class Unfolder {
   Unfolding run(std::span<const NodeId> seeds) && {
     for (const NodeId seed : seeds) result_.starts.push_back(cell(walks_.start(seed)));
     while (!pending_.empty()) {
-      const auto [place, number] = pending_.front();
+      const u32 number = pending_.front();
       pending_.pop_front();
-      expand(place, number);
+      expand(result_.places[number], number);
     }
     number_columns();
     std::ranges::stable_sort(result_.endings, {}, &Unfolding::Ending::node);
@@ -109,15 +109,16 @@ class Unfolder {
     }
   }
 
-  u32 add_cell(u32 state) {
+  u32 add_cell(Place place) {
     grow();
-    result_.top.push_back(machine_.states[state].box == 0);
+    result_.places.push_back(place);
+    result_.top.push_back(machine_.states[place.state].box == 0);
     return result_.cell_count() - 1;
   }
 
   u32 cell(Place place) {
     u32& number = cells_[place];
-    if (number == none) pending_.emplace_back(place, number = add_cell(place.state));
+    if (number == none) pending_.push_back(number = add_cell(place));
     return number;
   }
 
@@ -149,7 +150,7 @@ class Unfolder {
     if (walks_.is_dead_end(entry)) return;
     u32& entry_cell = entry_cells_[entry];
     if (entry_cell == none) {
-      entries_.emplace_back(entry, entry_cell = add_cell(entry.state));
+      entries_.emplace_back(entry, entry_cell = add_cell(entry));
       copy(entry_cell, entry);
     }
 
@@ -157,6 +158,7 @@ class Unfolder {
     if (met.family == none) {
       met.family = static_cast<u32>(result_.families.size());
       result_.families.emplace_back();
+      result_.sites.push_back(site);
       sites_[site].indices.push_back(caller.index);
       for (const End end : std::exchange(met.ends, {})) join(site, caller.index, end);
       for (const End end : meeting(site, any_index).ends) join(site, caller.index, end);
@@ -200,7 +202,7 @@ class Unfolder {
   void join(u32 site, u32 index, End end) {
     const Place after = walks_.place(sites_[site].move.to, index, end.node);
     if (walks_.is_dead_end(after)) return;
-    const u32 into = add_cell(after.state);
+    const u32 into = add_cell(after);
     result_.joins.push_back({end.cell, meeting(site, index).family, into});
     copy(into, after);
   }
@@ -237,7 +239,7 @@ class Unfolder {
   std::vector<std::pair<Place, u32>> entries_;
   /// References into it last.
   std::unordered_map<u64, Meeting> meetings_;
-  std::deque<std::pair<Place, u32>> pending_;
+  std::deque<u32> pending_;
   std::vector<std::pair<u32, u32>> wanted_;
   u64 parked_ = 0;
   u64 additions_ = 0;
@@ -247,6 +249,7 @@ class Unfolder {
 
 void Means::check(u64 needed, const char* what) const {
   throw_if_cancelled(control);
+  peak_bytes = std::max(peak_bytes, needed);
   if (needed <= bytes) return;
   throw MemoryError(fmt::format("{} need at least {}, and the memory budget is {}", what,
                                 bytes_text(needed), bytes_text(bytes)));

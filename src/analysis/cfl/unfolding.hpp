@@ -12,6 +12,8 @@ namespace kleene::grammar {
 struct Means {
   u64 bytes = 0;
   const Control* control = nullptr;
+  /// The most that was needed.
+  mutable u64 peak_bytes = 0;
 
   /// Throws if the run is cancelled, or if `what` has come to need more than there is.
   void check(u64 needed, const char* what) const;
@@ -28,11 +30,14 @@ struct Unfolding {
     NodeId node = 0;
   };
 
-  /// For each cell, whether it belongs to box 0.
+  /// For each cell: its place, or the one that it is copied to; and whether that is in box 0.
+  std::vector<Place> places;
   std::vector<bool> top;
   std::vector<Copy> copies;
   /// By rising column.
   std::vector<std::vector<SetSystem::Member>> families;
+  /// For each family, which call of the machine its members make.
+  std::vector<u32> sites;
   std::vector<SetSystem::Join> joins;
   u32 column_count = 1;
   /// The cell of each seed, in the order given.

@@ -119,6 +119,14 @@ class Solver {
            system_.members.size() * (sizeof(Member) + sizeof(Tile)));
   }
 
+  SetSolution trace() && {
+    gains_.resize(system_.wanted.size());
+    traced_.resize(system_.set_count);
+    for (std::size_t at = 0; at < gains_.size(); ++at) traced_[system_.wanted[at]] = &gains_[at];
+    for (const Member& member : system_.members) seed(member.entry, member.column);
+    return std::move(*this).solve();
+  }
+
   SetSolution solve() && {
     seed(0, 0);
     for (copy(); !changed_.empty(); copy()) {
@@ -128,7 +136,9 @@ class Solver {
       std::vector<Term> terms = due_terms();
       join(terms);
     }
-    SetSolution solution{.rounds = round_, .peak_bytes = peak_bytes_};
+    SetSolution solution{.gains = std::move(gains_),
+                         .rounds = round_,
+                         .peak_bytes = std::max<u64>(peak_bytes_, bytes_)};
     for (const u32 set : system_.wanted) {
       solution.sets.push_back(std::move(sets_[set].parts[whole]));
     }
@@ -179,6 +189,8 @@ class Solver {
     extend(set.fresh, gained_);
   }
 
+  bool is_traced(u32 number) const { return !traced_.empty() && traced_[number] != nullptr; }
+
   void copy() {
     while (!waiting_.empty()) {
       throw_if_cancelled(job_.control);
@@ -188,7 +200,7 @@ class Solver {
       ColumnSet fresh = std::exchange(set.fresh, {});
       for (const u32 next : row_of(system_.copies, number)) give(next, fresh);
       const auto members = row_of(members_of_, number);
-      if (!members.empty() || !row_of(joins_of_, number).empty()) {
+      if (!members.empty() || !row_of(joins_of_, number).empty() || is_traced(number)) {
         if (set.changed == 0) {
           for (const u32 at : members) seed(system_.members[at].entry, system_.members[at].column);
         }
@@ -293,7 +305,11 @@ class Solver {
       keep(terms[at].gain, own.spare);
     });
 
-    for (const u32 number : std::exchange(changed_, {})) release(sets_[number].parts[news]);
+    for (const u32 number : std::exchange(changed_, {})) {
+      ColumnSet& seen = sets_[number].parts[news];
+      if (is_traced(number)) keep(traced_[number]->emplace_back(SetGain{round_}).columns, seen);
+      release(seen);
+    }
     for (Term& term : terms) {
       const SetSystem::Join& join = system_.joins[term.join];
       for (const u32 place : term.met) families_[join.family].readers[place].push_back(term.join);
@@ -322,7 +338,7 @@ class Solver {
   template <class Body>
   void in_parallel(u64 count, u64 work, Body body) {
     const auto threads =
-        static_cast<unsigned>(std::min({workshops_.size(), count, work / 256 + 1}));
+        static_cast<unsigned>(std::min({workshops_.size(), count, work / 1024 + 1}));
     const u64 grain = count / 1024 + 1;
     std::atomic<u64> next{0};
     parallel_for(threads, 1, threads, [&](u64 thread, u64) {
@@ -347,6 +363,9 @@ class Solver {
   /// The last round in which news woke each join.
   std::vector<u64> woken_;
   u64 round_ = 0;
+  std::vector<std::vector<SetGain>> gains_;
+  /// Empty, or for each set its place in `gains_`, if it has one.
+  std::vector<std::vector<SetGain>*> traced_;
   ColumnSet gained_;
   std::vector<Workshop> workshops_;
   std::atomic<u64> bytes_{0};
@@ -356,5 +375,6 @@ class Solver {
 }  // namespace
 
 SetSolution solve_sets(const SetJob& job, unsigned threads) { return Solver(job, threads).solve(); }
+SetSolution trace_sets(const SetJob& job, unsigned threads) { return Solver(job, threads).trace(); }
 
 }  // namespace kleene::cpu

@@ -204,8 +204,9 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
     if (outcome.stop == sets::cancelled) throw Interrupted("interrupted");
     if (outcome.stop == sets::running) {
       const auto rows = view_as<sets::Row>(output.subspan(sizeof outcome));
-      return {fetch(*gpu_, p, outcome, rows, telemetry), outcome.rounds,
-              job.taken_bytes + memory.size()};
+      return {.sets = fetch(*gpu_, p, outcome, rows, telemetry),
+              .rounds = outcome.rounds,
+              .peak_bytes = job.taken_bytes + memory.size()};
     }
     if (arena == most) {
       refuse_sets(job, fixed_bytes + outcome.harvest_end * sizeof(sets::Word),
