@@ -30,13 +30,13 @@ struct SetSystem {
   u32 set_count = 0;
   u32 column_count = 1;
   /// For each set, those that include it. They have higher numbers, and are no `entry` or `into`.
-  Adjacency copies;
+  Adjacency copies{};
   /// By family, then by rising column.
-  std::vector<Member> members;
+  std::vector<Member> members{};
   std::vector<u32> family_offsets{0};
-  std::vector<Join> joins;
+  std::vector<Join> joins{};
   /// Set 0 holds column 0 from the start. These are the sets to hand back.
-  std::vector<u32> wanted;
+  std::vector<u32> wanted{};
 
   u32 family_count() const { return static_cast<u32>(family_offsets.size() - 1); }
   std::span<const Member> family(u32 number) const {

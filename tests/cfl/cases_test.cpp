@@ -183,7 +183,7 @@ TEST_P(Grammars, AWitnessPastTheLimitIsRefused) {
   EXPECT_EQ(cfl(engine(), loop, doubling(16), request).paths.at(0).edges.size(), 1U << 16);
   EXPECT_EQ(cfl(engine(), loop, doubling(200), count_all(loop)).count, 1U);
   EXPECT_THAT(error_of([&] { cfl(engine(), loop, doubling(200), request); }),
-              HasSubstr("more than 1000000 edges"));
+              HasSubstr("has more than 1000000 edges"));
 }
 
 TEST_P(Grammars, WhatAGrammarCannotDoIsRefused) {

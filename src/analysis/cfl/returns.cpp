@@ -66,8 +66,12 @@ SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem&
   try {
     return solve_on(device, call, graph, job);
   } catch (const MemoryError&) {
-    return solve_on(call.use({first.device, "the GPU has no room"}), call, graph, job);
+    choice = {first.device, "the GPU has too little memory"};
+  } catch (const DeviceError&) {
+    devices.give_up_on_gpu();
+    choice = devices.choose({}, call.report());
   }
+  return solve_on(call.use(choice), call, graph, job);
 }
 
 SetSolution trace_returns(Invocation& call, const SetSystem& system, const Means& means,
