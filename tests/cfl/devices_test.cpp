@@ -3,7 +3,6 @@
 
 #include "analysis/cfl/returns.hpp"
 #include "analysis/grouping.hpp"
-#include "backend/cpu/set_solver.hpp"
 #include "engine/stand_in.hpp"
 #include "plan/set_costs.hpp"
 
@@ -33,9 +32,9 @@ class SetsStandIn final : public StandIn {
   SetsStandIn(Script& script, const std::function<void()>& before)
       : StandIn(script), before_(before) {}
 
-  SetSolution solve_sets(const SetJob& job, Telemetry& /*telemetry*/) override {
+  SetSolution solve_sets(const SetJob& job, Telemetry& telemetry) override {
     before_();
-    return cpu::solve_sets(job, 1);
+    return StandIn::solve_sets(job, telemetry);
   }
 
  private:
