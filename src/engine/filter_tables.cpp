@@ -89,6 +89,8 @@ class FilterBuilder {
       index.moves_back = append<u64>(automaton->moves_back);
       index.state_count = automaton->state_count;
       index.start_states = automaton->start_states;
+      index.entered_states = 0;
+      for (const u64 states : automaton->moves) index.entered_states |= states;
     }
     tables_.restricted = index.entries != 0 || index.label_rows != 0 || index.moves != 0;
     return std::move(tables_);

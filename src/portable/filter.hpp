@@ -55,6 +55,8 @@ struct FilterIndex {
   /// A node has one value for each state. State 0 is the only accepting one: it holds the answer.
   u32 state_count = 1;
   u64 start_states = 1;
+  /// Those that some move leads to. A pull has nothing to look for in the others.
+  u64 entered_states = 1;
 };
 
 struct Filter {

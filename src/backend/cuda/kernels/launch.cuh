@@ -79,6 +79,7 @@ struct Launch {
   u32 seed(u32 index) const {
     return p.input.seeds == 0 ? p.lone_seed : input[p.input.seeds + index];
   }
+  u64 entered_states() const { return V::patterned ? p.filter.entered_states : 1; }
   u64 start_states() const { return V::patterned ? p.filter.start_states : 1; }
 };
 

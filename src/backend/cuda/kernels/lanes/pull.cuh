@@ -18,7 +18,8 @@ class Pull {
   void scan_slots() {
     const Parameters& p = search_.p;
     const u32 per_warp = search_.groups_in_warp();
-    for (u32 state = 0; state < (V::patterned ? p.filter.state_count : 1); ++state) {
+    for (u64 states = search_.entered_states(); states != 0;) {
+      const u32 state = pop_lowest(states);
       for (u32 first = V::Team::warp() * per_warp; first < p.linked_count;
            first += V::Team::warps() * per_warp) {
         const u32 node = first + search_.group_in_warp();

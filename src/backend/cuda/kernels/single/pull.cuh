@@ -79,6 +79,7 @@ class Pull {
   u32* next_seen() const { return search_.seen_bitmap(search_.round().seen_side + 1); }
 
   u32 linked_bits(u32 word) const {
+    if ((search_.entered_states() >> search_.state_of(word * 32) & 1) == 0) return 0;
     const u32 first = search_.node_of(word * 32);
     const u32 count = search_.p.linked_count - least(first, search_.p.linked_count);
     return count >= 32 ? ~0U : (1U << count) - 1;
