@@ -19,19 +19,20 @@ class Chooser {
         topology_(topology),
         deep_(search.profile.depth >= figures_.deep_rounds),
         bits_(search.analysis != Analysis::distances && search.program == ProgramKind::built_in),
-        only_pushes_(search.program == ProgramKind::cell_rules ||
+        lacks_lanes_(search.program == ProgramKind::cell_rules ||
                      (search.program == ProgramKind::keyed_rules && device == DeviceKind::cpu)),
         counts_rounds_(search.analysis == Analysis::hops || (bits_ && search.limits)) {}
 
   Strategy choose(std::optional<Shape> forced) const {
     Strategy strategy = forced ? Strategy{.shape = *forced, .reason = "forced"} : shape();
-    if (only_pushes_ && strategy.shape == Shape::lanes) {
+    if (lacks_lanes_ && strategy.shape == Shape::lanes) {
       strategy = {.shape = search_.query_count < processors_ ? Shape::grid : Shape::block,
                   .reason = "these rules have no lanes on this device"};
     }
     const bool lanes = strategy.shape == Shape::lanes;
     strategy.topologies = lanes ? figures_.lane_topologies : every_topology;
-    if (only_pushes_) strategy.topologies &= ~pull_topologies;
+    // One query's values seldom gain from a pull, and rules are compiled while a user waits.
+    if (search_.program != ProgramKind::built_in && !lanes) strategy.topologies &= ~pull_topologies;
     strategy.values = bits_ ? levels(strategy) : distances(strategy.shape);
     const bool bit = strategy.values == ValueKind::bit;
     // A bit says nothing of when it was set, so its rounds must stay in step across teams.
@@ -172,8 +173,8 @@ class Chooser {
   bool deep_;
   /// One bit for each node can hold the answer.
   bool bits_;
-  /// A pull and lanes need a key to compare, and the interpreter needs long blocks of arcs.
-  bool only_pushes_;
+  /// Lanes need a key to compare, and the interpreter needs long blocks of arcs.
+  bool lacks_lanes_;
   /// The answer depends on the round in which a node is reached.
   bool counts_rounds_;
 };

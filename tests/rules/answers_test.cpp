@@ -53,6 +53,29 @@ class RuleAnswers : public DeviceTest {
           << graph.name << describe(request) << answer.report.explain();
     }
   }
+
+  static void expect_restricted_distances(const Rules& rules) {
+    const TestGraph graph = random_graph({Family::uniform, 200, Weighting::small, 3});
+    Random random(2);
+    Request request;
+    for (unsigned kinds = 0; kinds <= (rules.is_scalar() ? with_all : with_limit - 1); ++kinds) {
+      request.queries.push_back({{},
+                                 random.nodes(graph, 2),
+                                 random_restrictions(graph, Analysis::distances, kinds, random)});
+    }
+    expect_distances(graph, request, rules, each_shape());
+
+    request.restrictions.pattern = "(a|^b)+/c?";
+    request.analysis = Analysis::distances;
+    const Answer expected = engine().run(graph.graph(), request);
+    request.rules = rules;
+    for (const Shape shape : shapes) {
+      request.overrides.shape = shape;
+      const Answer answer = engine().run(graph.graph(), request);
+      EXPECT_EQ(answer.nodes, expected.nodes);
+      EXPECT_EQ(answer.states[0].integers, expected.integers);
+    }
+  }
 };
 KLEENE_ON_EACH_DEVICE(RuleAnswers);
 
@@ -75,29 +98,14 @@ TEST_P(RuleAnswers, HoldForEveryOutputAndPass) {
   }
 }
 
-TEST_P(RuleAnswers, ObeyRestrictionsAndPatterns) {
-  const TestGraph graph = random_graph({Family::uniform, 200, Weighting::small, 3});
-  Random random(2);
-  for (const Rules& rules : disguises()) {
-    Request request;
-    for (unsigned kinds = 0; kinds <= (rules.is_scalar() ? with_all : with_limit - 1); ++kinds) {
-      request.queries.push_back({{},
-                                 random.nodes(graph, 2),
-                                 random_restrictions(graph, Analysis::distances, kinds, random)});
-    }
-    expect_distances(graph, request, rules, each_shape());
-
-    request.restrictions.pattern = "(a|^b)+/c?";
-    request.analysis = Analysis::distances;
-    const Answer expected = engine().run(graph.graph(), request);
-    request.rules = rules;
-    for (const Shape shape : shapes) {
-      request.overrides.shape = shape;
-      const Answer answer = engine().run(graph.graph(), request);
-      EXPECT_EQ(answer.nodes, expected.nodes);
-      EXPECT_EQ(answer.states[0].integers, expected.integers);
-    }
-  }
+TEST_P(RuleAnswers, ObeyRestrictionsAndPatternsInPriorityOrder) {
+  expect_restricted_distances(disguises()[0]);
+}
+TEST_P(RuleAnswers, ObeyRestrictionsAndPatternsInNoOrder) {
+  expect_restricted_distances(disguises()[1]);
+}
+TEST_P(RuleAnswers, ObeyRestrictionsAndPatternsInCells) {
+  expect_restricted_distances(disguises()[2]);
 }
 
 TEST_P(RuleAnswers, GiveEachQueryItsOwnParams) {

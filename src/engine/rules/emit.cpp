@@ -13,12 +13,14 @@ namespace {
 constexpr unsigned processors = 132;
 constexpr std::string_view architecture = "sm_90";
 
-/// That of the request's first query.
+/// That of the request's first batch.
 cuda::Variant variant_for(const Queries& queries) {
   const Overrides& forced = queries.request().overrides;
-  const std::vector<std::size_t> members(std::min<std::size_t>(queries.size(), 1));
-  const TraversalDemand demand{.traversal = members.empty() ? 0 : queries.traversal_of(0),
-                               .query_count = std::max<u64>(queries.size(), 1)};
+  const TraversalDemand demand{.traversal = queries.traversal_of(0), .query_count = queries.size()};
+  std::vector<std::size_t> members;
+  for (std::size_t query = 0; query < std::min<u64>(queries.size(), mask_lanes); ++query) {
+    if (queries.traversal_of(query) == demand.traversal) members.push_back(query);
+  }
   const Search search = search_of(queries, demand, {});
   const Strategy strategy =
       choose_strategy(search, DeviceKind::cuda, processors, forced.shape, forced.topology);
@@ -35,7 +37,9 @@ cuda::Variant variant_for(const Queries& queries) {
 
 std::string emit_kernel(const Graph& graph, const Request& request, KernelForm form) {
   if (!request.rules) throw InputError("only rules have a kernel to emit");
-  const RuleRun run(graph, request, 0);
+  Request asked = request;
+  if (asked.query_count() == 0) asked.queries.emplace_back();
+  const RuleRun run(graph, asked, 0);
   const KernelSource source = cuda::traversal_source(variant_for(run.queries()));
   if (form == KernelForm::ptx) return compile_to_ptx(source, architecture);
   return fmt::format("// Rules: {}.\n{}", run.describe(), source.text);

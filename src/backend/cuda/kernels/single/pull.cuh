@@ -160,8 +160,7 @@ class Pull {
     Value best = unreached;
     for (u32 k = 0; k < 4; ++k) {
       if (reached >> k & 1)
-        best = least(best, extend<V>(search_, search_.round().query, offers.at[k],
-                                     arcs.weights.at[k], arcs.codes.at[k]));
+        best = least(best, V::Program::extend(offers.at[k], arcs.weights.at[k]));
     }
     return cells_.within_limit(best) ? best : unreached;
   }

@@ -46,7 +46,7 @@ void converge(const Search<V>& search) {
     if (round.phase == Phase::marks) {
       if constexpr (V::bits && V::whole_grid) Offering<V>(search).claim_marked();
     } else if (topology_bit(round.topology) & pull_topologies) {
-      if constexpr (!V::cells)
+      if constexpr (!V::rules)
         chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
     } else if (chunks || round.in_groups) {
       Push<V>(search).expand_in_groups();
