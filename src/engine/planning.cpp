@@ -126,10 +126,13 @@ class Planner {
     lean_.rules = size_of_rules(&kernel);
     lean_.plan.first_step = kernel.step.value_or(1);
     if (kernel.step) return;
-    // Enough for values to cross the graph a few times, and for a counter to climb to its cap.
-    const u64 plenty = 4 * plan_.search.value_count() * kernel.state_count() + 100'000;
-    const u64 asked = queries_.request().max_rounds;
-    lean_.plan.round_budget = asked != 0 ? asked : plenty;
+    lean_.plan.round_budget = queries_.request().max_rounds;
+    if (lean_.plan.round_budget != 0) return;
+    // Enough for values to cross the graph a few times, and for a counter to climb to its cap. So
+    // many rounds could take days if each were over a whole large graph, hence a bound on arcs.
+    const u64 states = u64{lean_.state_count} * kernel.state_count();
+    lean_.plan.round_budget = 4 * states * graph_.node_count + 100'000;
+    lean_.plan.arc_budget = 2048 * states * lean_.arc_count + 100'000'000;
   }
 
   void choose_shape(std::optional<Shape> shape) {

@@ -35,6 +35,8 @@ struct LaunchPlan {
   std::uint32_t queue_capacity = 0;
   /// Rounds that one traversal may take before it is a `ConvergenceError`.
   std::uint64_t round_budget = 0;
+  /// The same for the arcs that it follows. Only rules have one.
+  std::uint64_t arc_budget = ~std::uint64_t{0};
   /// No weight is negative, so low values may go first and limits and targets may stop the search.
   /// Otherwise they only filter what is reported.
   bool ordered = true;

@@ -175,6 +175,18 @@ TEST_P(RuleAnswers, FillAMatrixWithTheIdentityWhereNothingIsReached) {
   EXPECT_THROW(cells("state c: i64 = flat seed c = 1", none), InputError);
 }
 
+TEST_P(RuleAnswers, CarryTheColumnWhereItsTermsWouldBeLarger) {
+  std::string text = "state d: f64 = min seed d = 0 ";
+  for (int part = 1; part <= 8; ++part) {
+    text += fmt::format(
+        "rule dst.d <- src.d + edge.weight / {0}.0 if src.d <= {1} - edge.weight * {0} ", part, 64);
+  }
+  const Answer answer =
+      engine().run(parse_graph("0>1:8 1>2:30 2>3:50 1>4:64").graph(), with_rules(text));
+  EXPECT_THAT(answer.states[0].reals, ElementsAre(0, 1, 16));
+  EXPECT_THAT(answer.report.explain(), HasSubstr("words: 1 of an edge"));
+}
+
 TEST_P(RuleAnswers, SumAndLimitAMaxState) {
   const TestGraph graph = parse_graph("0>1:8 1>2:3 0>2:2 2>3:9");
   Request request =
@@ -237,6 +249,14 @@ TEST_P(RuleAnswers, StopIfTheyDoNotConverge) {
            "t.kl: the rules do not converge: query \"0\" reaches a cycle");
   diverges("state x: i64 = min seed x = 0 rule dst.x <- src.x - 1", "reaches a cycle");
   diverges("state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)", "200 rounds");
+}
+
+TEST_P(RuleAnswers, StopByThemselvesWhereEachRoundIsOverTheWholeGraph) {
+  const TestGraph graph = random_graph({Family::uniform, 3000, Weighting::small});
+  const Request request =
+      with_rules("state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)", {0, 1, 2});
+  EXPECT_THAT([&] { engine().run(graph.graph(), request); },
+              ThrowsMessage<ConvergenceError>(HasSubstr("far more work")));
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
     if (cancelled()) throw Interrupted("the run was cancelled");
     note_trail();
     if (!unfinished || frontier_.size() == 0) break;
-    if (round >= plan.round_budget) {
+    if (round >= plan.round_budget || edges_so_far_ > plan.arc_budget) {
       throw ConvergenceError(fmt::format("no fixed point within {} rounds", plan.round_budget));
     }
     measure();

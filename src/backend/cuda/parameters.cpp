@@ -87,6 +87,7 @@ void describe(const ResidentLayout& graph, const Job& job, const JobSize& size,
   p.queue_capacity = plan.queue_capacity;
   p.chunk_capacity = workspace.chunk_capacity;
   p.round_budget = plan.round_budget;
+  p.rules.arc_budget = plan.arc_budget;
   p.first_step = plan.first_step;
 
   p.ordered = plan.ordered;

@@ -125,11 +125,15 @@ void RuleRun::answer(Invocation& call, Sink& sink) const {
                     "improves a state on every "
                     "turn; bound that state, as with min(...) or max(...)",
                     name, asked_.title(cycle.query), in_quotes(graph_.id(cycle.node))));
-  } catch (const ConvergenceError& error) {
+  } catch (const ConvergenceError&) {
+    const u64 rounds = request_.max_rounds;
     throw ConvergenceError(
-        fmt::format("{}: the rules do not converge: {}; bound any state that can improve for ever, "
-                    "or raise --max-rounds",
-                    name, error.what()));
+        fmt::format("{}: the rules do not converge: a state still improves after {}; bound any "
+                    "state that can improve for ever, "
+                    "or allow more with --max-rounds",
+                    name,
+                    rounds != 0 ? fmt::format("{} rounds", rounds)
+                                : "far more work than a graph of this size should need"));
   }
 }
 

@@ -35,27 +35,30 @@ struct Field {
 
 class Hoister {
  public:
-  Hoister(const Binding& binding, const Facts& facts)
+  /// With `columns_only`, edges carry their cells, and the search computes with them.
+  Hoister(const Binding& binding, const Facts& facts, bool columns_only)
       : binding_(binding),
         program_(binding.program),
         facts_(facts),
+        columns_only_(columns_only),
         before_(binding, outer_),
-        during_(binding, inner_, &facts) {}
-
-  Hoisted hoist() && {
-    Derivation derivation{.keep = facts_.drops_edges ? CodeBuilder::no : CodeBuilder::yes};
-    std::vector<Ref> gates;
+        during_(binding, inner_, &facts),
+        derivation_{.keep = facts.drops_edges ? CodeBuilder::no : CodeBuilder::yes} {
     for (std::size_t number = 0; number < program_.rules.size(); ++number) {
       const Rule& rule = program_.rules[number];
       const Ref gate = before_.gate(rule);
-      derivation.keep = outer_(Op::either, derivation.keep, gate);
-      gates.push_back(on_edges(facts_.ungated[number] ? CodeBuilder::yes : gate));
+      derivation_.keep = outer_(Op::either, derivation_.keep, gate);
+      gates_.push_back(on_edges(facts_.ungated[number] ? CodeBuilder::yes : gate));
       for (const TermId condition : rule.conditions) collect(condition);
       collect(rule.value);
     }
     for (const StateInfo& state : program_.states) kernel_.joins.push_back(storage_of(state).join);
-    pack(derivation);
+    pack(derivation_);
+  }
 
+  u32 edge_words() const { return kernel_.edge_words; }
+
+  Hoisted hoist() && {
     for (const auto& [id, outer] : on_edges_)
       during_.substitute(id, {unpacked(outer.value), unpacked(outer.fault)});
     for (const auto& [id, outer] : on_queries_) {
@@ -63,8 +66,8 @@ class Hoister {
                          {query_word(outer.value),
                           outer.fault == CodeBuilder::no ? outer.fault : query_word(outer.fault)});
     }
-    for (Ref& gate : gates) gate = unpacked(gate);
-    Transfer transfer = during_.transfer(program_.rules, gates);
+    for (Ref& gate : gates_) gate = unpacked(gate);
+    Transfer transfer = during_.transfer(program_.rules, gates_);
 
     kernel_.keyed = program_.is_scalar();
     if (kernel_.keyed) {
@@ -76,7 +79,7 @@ class Hoister {
     kernel_.query_words = static_cast<u32>(query_words_.size());
     kernel_.two_way = binding_.setting.walk == Walk::both && kernel_.edge_words != 0;
     kernel_.in_table = kernel_.edge_words > 1 || kernel_.two_way;
-    DerivedGraph derived = derive_graph(binding_, outer_, derivation);
+    DerivedGraph derived = derive_graph(binding_, outer_, derivation_);
     kernel_.table = derived.table;
     return {std::move(kernel_), std::move(derived.graph), outer_.finish(query_words_)};
   }
@@ -87,7 +90,7 @@ class Hoister {
     if (term.needs == 0) return;
     if ((term.needs & (needs_column | needs_state)) == 0) {
       on_queries_.emplace_back(id, before_(id));
-    } else if (is_hoisted(term)) {
+    } else if (is_hoisted(term) && (!columns_only_ || term.arity == 0)) {
       const Range range = facts_.ranges[id];
       const Lowered lowered = before_(id);
       const Ref value =
@@ -158,11 +161,14 @@ class Hoister {
   const Binding& binding_;
   const Program& program_;
   const Facts& facts_;
+  bool columns_only_;
   /// The code that runs before the search, and in it.
   CodeBuilder outer_;
   CodeBuilder inner_;
   Lowering before_;
   Lowering during_;
+  Derivation derivation_;
+  std::vector<Ref> gates_;
   std::vector<std::pair<TermId, Lowered>> on_edges_;
   std::vector<std::pair<TermId, Lowered>> on_queries_;
   std::map<Ref, Field> fields_;
@@ -173,7 +179,10 @@ class Hoister {
 }  // namespace
 
 Hoisted hoist(const Binding& binding, const Facts& facts) {
-  return Hoister(binding, facts).hoist();
+  // Many terms of a few columns would make each edge far larger than the user's own.
+  Hoister whole(binding, facts, false);
+  if (whole.edge_words() <= binding.columns.used().size() + 2) return std::move(whole).hoist();
+  return Hoister(binding, facts, true).hoist();
 }
 
 }  // namespace kleene::rules

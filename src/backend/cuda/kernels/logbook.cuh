@@ -14,7 +14,7 @@ class Logbook {
     trace_.length = 0;
     trace_.closed = 0;
     began_ = last_poll_ = cycle_count();
-    rounds_ = 0;
+    rounds_ = arcs_ = 0;
   }
 
   void resume() {
@@ -47,6 +47,7 @@ class Logbook {
     // Rules may never converge, so theirs do wherever one block keeps them in step.
     const bool in_step = V::rules && (!V::whole_grid || topology == Topology::warp_sparse);
     rounds_ += V::bits || in_step ? counts.steps : 1;
+    if (V::rules) arcs_ += counts.expanded_arcs;
     if (trace_.closed != 0) return;
     if (trace_.length == 0 || trace_.topologies[trace_.length - 1] != topology) {
       trace_.closed = trace_.length == Trace::capacity;
@@ -63,14 +64,15 @@ class Logbook {
   bool proceed(const Parameters& p, bool converged, u32 flags) {
     if (flags & cancel_seen) {
       report_.outcome = Outcome::cancelled;
-    } else if (!converged && rounds_ >= p.round_budget) {
+    } else if (!converged &&
+               (rounds_ >= p.round_budget || (V::rules && arcs_ > p.rules.arc_budget))) {
       report_.outcome = Outcome::out_of_rounds;
     }
     if (!converged && !failed()) {
       if (flags & slice_over) report_.outcome = Outcome::paused;
       return true;
     }
-    rounds_ = 0;
+    rounds_ = arcs_ = 0;
     trace_.closed = 1;
     return false;
   }
@@ -96,6 +98,7 @@ class Logbook {
   u64 began_;
   u64 last_poll_;
   u64 rounds_;
+  u64 arcs_;
 };
 
 /// Between two rounds, all that a block knows is in its shared memory. Called by whole blocks.

@@ -102,6 +102,7 @@ struct RuleParameters {
   i64* answers;
   /// Where the launch's output has a byte for each query, which says whether it met a fault.
   u64 faults_offset;
+  u64 arc_budget;
 };
 
 /// A display watchdog kills long kernels. There a launch pauses between two rounds once it has run
