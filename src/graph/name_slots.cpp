@@ -19,7 +19,6 @@ u64 hash_seed() {
 }  // namespace
 
 std::optional<i64> canonical_integer(std::string_view text) {
-  if (text.empty() || text[0] > '9') return std::nullopt;
   i64 value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);

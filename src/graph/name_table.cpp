@@ -25,7 +25,8 @@ void prefetch_two_lines(const void* at) {
 }  // namespace
 
 void NameBatch::add(std::string_view name) {
-  const i64 key = canonical_integer(name).value_or(text_key);
+  const bool may_be_integer = !name.empty() && name[0] <= '9' && name[0] >= '-';
+  const i64 key = may_be_integer ? canonical_integer(name).value_or(text_key) : text_key;
   keys_.push_back(key);
   if (key == text_key)
     texts_.push_back({name.data(), static_cast<u32>(name.size()), hash_name(name)});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <charconv>
 #include <mutex>
@@ -12,13 +14,29 @@
 
 namespace kleene {
 
+static_assert(Names::absent == NameSlots::absent);
+
 struct Names::Index {
   /// Indexing a long list costs about as much as this many scans, which a one-off query is spared.
   static constexpr unsigned scans_allowed = 8;
+  /// So many look-ups wait for memory at once.
+  static constexpr std::size_t group = 32;
 
   std::atomic<unsigned> scans{0};
   std::once_flag built;
   NameSlots slots;
+
+  template <class List>
+  void build(const List& list, u32 count) {
+    std::call_once(built, [&] {
+      constexpr u32 lead = 16;
+      slots.reserve(count);
+      for (u32 number = 0; number < count; ++number) {
+        if (number + lead < count) slots.prefetch(hash_name(list[number + lead]));
+        slots.insert(hash_name(list[number]), number);
+      }
+    });
+  }
 
   template <class List, class Name>
   std::optional<u32> find(const List& list, u32 count, Name name) {
@@ -29,17 +47,31 @@ struct Names::Index {
       }
       return std::nullopt;
     }
-    std::call_once(built, [&] {
-      constexpr u32 lead = 16;
-      slots.reserve(count);
-      for (u32 number = 0; number < count; ++number) {
-        if (number + lead < count) slots.prefetch(hash_name(list[number + lead]));
-        slots.insert(hash_name(list[number]), number);
-      }
-    });
+    build(list, count);
     const u32 number =
         slots.find(hash_name(name), [&](u32 stored) { return list[stored] == name; });
-    return number == NameSlots::absent ? std::nullopt : std::optional(number);
+    return number == absent ? std::nullopt : std::optional(number);
+  }
+
+  /// Starts loading what `find` will read for each name: a slot, then an item, then its bytes.
+  template <class List, class Name>
+  void prefetch(const List& list, std::span<const Name> names) const {
+    std::array<u32, group> keys{};
+    for (std::size_t i = 0; i < names.size(); ++i) slots.prefetch(keys[i] = hash_name(names[i]));
+    for (u32& key : std::span(keys).first(names.size())) {
+      key = slots.guess(key);
+      if (key == absent) continue;
+      if constexpr (std::is_same_v<List, Texts>) {
+        __builtin_prefetch(&list.offsets[key]);
+      } else {
+        __builtin_prefetch(&list[key]);
+      }
+    }
+    if constexpr (std::is_same_v<List, Texts>) {
+      for (const u32 number : std::span(keys).first(names.size())) {
+        if (number != absent) __builtin_prefetch(list[number].data());
+      }
+    }
   }
 };
 
@@ -81,6 +113,31 @@ std::optional<u32> Names::find(std::string_view name) const {
   const u64 number =
       static_cast<u64>(*value) - static_cast<u64>(std::get<Numbered>(storage_).first);
   return number < count_ ? std::optional(static_cast<u32>(number)) : std::nullopt;
+}
+
+std::vector<u32> Names::find_all(std::span<const std::string_view> names) const {
+  const bool many = names.size() > Index::scans_allowed;
+  const auto* texts = many ? std::get_if<Texts>(&storage_) : nullptr;
+  const auto* integers = many ? std::get_if<Integers>(&storage_) : nullptr;
+  if (texts != nullptr) index_->build(*texts, count_);
+  if (integers != nullptr) index_->build(*integers, count_);
+  if (many && index_) index_->scans = Index::scans_allowed;
+
+  std::vector<u32> numbers(names.size());
+  for (std::size_t first = 0; first < names.size(); first += Index::group) {
+    const auto group = names.subspan(first, std::min(Index::group, names.size() - first));
+    if (texts != nullptr) index_->prefetch(*texts, group);
+    if (integers != nullptr) {
+      std::array<i64, Index::group> values{};
+      std::ranges::transform(group, values.begin(), [](std::string_view name) {
+        return canonical_integer(name).value_or(0);
+      });
+      index_->prefetch(*integers, std::span<const i64>(values).first(group.size()));
+    }
+    std::ranges::transform(group, &numbers[first],
+                           [&](std::string_view name) { return find(name).value_or(absent); });
+  }
+  return numbers;
 }
 
 }  // namespace kleene

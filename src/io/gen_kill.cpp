@@ -1,5 +1,4 @@
-#include <unordered_map>
-
+#include "graph/name_table.hpp"
 #include "kleene/dataflow.hpp"
 #include "kleene/read.hpp"
 
@@ -8,12 +7,17 @@ namespace kleene {
 std::vector<Fact> read_gen_kill(const std::string& gen_path,
                                 const std::optional<std::string>& kill_path, const Graph& graph) {
   std::vector<Fact> facts;
-  std::unordered_map<std::string, std::size_t> places;
+  NameTable names;
   const auto read = [&](const std::string& path, std::vector<NodeId> Fact::*list) {
-    for (FactNodes& rows : read_facts(path, graph)) {
-      const auto [place, added] = places.try_emplace(rows.fact, facts.size());
-      if (added) facts.push_back({rows.fact});
-      facts[place->second].*list = std::move(rows.nodes);
+    std::vector<FactNodes> found = read_facts(path, graph);
+    NameBatch batch;
+    for (const FactNodes& rows : found) batch.add(rows.fact);
+    std::vector<u32> places(found.size());
+    names.number(batch, places.data());
+    facts.resize(names.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      facts[places[i]].name = std::move(found[i].fact);
+      facts[places[i]].*list = std::move(found[i].nodes);
     }
   };
   read(gen_path, &Fact::gen);

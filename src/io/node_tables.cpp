@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
-#include <unordered_map>
+#include <iterator>
 
 #include "core/quoted.hpp"
 #include "graph/graph_data.hpp"
+#include "graph/name_table.hpp"
 #include "io/blocks.hpp"
 #include "io/cell_collector.hpp"
 #include "io/mapped_file.hpp"
@@ -33,6 +34,28 @@ NodeId node_at(const Graph& graph, std::string_view id, const Block& block, cons
     block.fail(at, error.what());
   }
 }
+
+/// The ids of one block, which are looked up together.
+class IdBatch {
+ public:
+  void add(std::string_view id, const char* row) {
+    ids_.push_back(id);
+    rows_.push_back(row);
+  }
+  const char* row(std::size_t place) const { return rows_[place]; }
+
+  std::vector<NodeId> nodes(const Graph& graph, const Block& block) const {
+    std::vector<NodeId> nodes = graph.data()->ids.find_all(ids_);
+    const auto unknown =
+        static_cast<std::size_t>(std::ranges::find(nodes, Names::absent) - nodes.begin());
+    if (unknown < nodes.size()) node_at(graph, ids_[unknown], block, rows_[unknown]);
+    return nodes;
+  }
+
+ private:
+  std::vector<std::string_view> ids_;
+  std::vector<const char*> rows_;
+};
 
 /// The one filled cell of a line that a spreadsheet has quoted or padded with separators.
 std::string only_cell(const Block& line) {
@@ -75,6 +98,26 @@ std::optional<std::size_t> read_list_heading(TextInput& input, char separator, c
     ++titles;
   }
   return std::nullopt;
+}
+
+/// An id is taken as it stands, even if it looks like a comment or holds a separator.
+void read_list_lines(const Block& block, const Graph& graph, std::vector<NodeId>& nodes) {
+  std::vector<std::string_view> texts;
+  for (std::string_view rest = block.text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+    rest.remove_prefix(line.size());
+    if (const std::string_view text = trimmed(line); !text.empty()) texts.push_back(text);
+  }
+  const std::vector<NodeId> found = graph.data()->ids.find_all(texts);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (found[i] != Names::absent) {
+      nodes.push_back(found[i]);
+    } else if (!starts_comment(texts[i][0])) {
+      const std::string_view rest(texts[i].data(), block.end());
+      const std::string cell = only_cell({rest.substr(0, rest.find('\n') + 1), block.file});
+      if (!cell.empty()) nodes.push_back(node_at(graph, cell, block, rest.data()));
+    }
+  }
 }
 
 std::vector<NodeId> read_raw_nodes(const std::string& path, const Graph& graph) {
@@ -171,20 +214,14 @@ std::vector<NodeId> read_nodes(const std::string& path, const Graph& graph) {
   const char separator = detect_separator(input.peek());
   if (const auto column = read_list_heading(input, separator, graph)) {
     for_each_block(input, table_records(separator), [&](const Block& block) {
-      for (RowReader row(block, separator); row.next();) {
-        nodes.push_back(node_at(graph, row[*column], block, row.row_begin()));
-      }
+      IdBatch ids;
+      RowReader row(block, separator);
+      while (row.next()) ids.add(row[*column], row.row_begin());
+      std::ranges::copy(ids.nodes(graph, block), std::back_inserter(nodes));
     });
-    return nodes;
+  } else {
+    for_each_block(input, {}, [&](const Block& block) { read_list_lines(block, graph, nodes); });
   }
-  for_each_line(input, [&](const Block& line) {
-    const std::string_view text = trimmed(line.text);
-    if (text.empty()) return;
-    // An id is taken as it stands, even if it looks like a comment or holds a separator.
-    if (const std::optional<NodeId> node = graph.find_node(text)) return nodes.push_back(*node);
-    const std::string cell = starts_comment(text[0]) ? "" : only_cell(line);
-    if (!cell.empty()) nodes.push_back(node_at(graph, cell, line, line.begin()));
-  });
   return nodes;
 }
 
@@ -195,20 +232,28 @@ std::vector<FactNodes> read_facts(const std::string& path, const Graph& graph) {
   const FactColumns columns = read_fact_header(input, sample_rows(head, separator), graph);
 
   std::vector<FactNodes> facts;
-  std::unordered_map<std::string, std::size_t> places;
+  NameTable names;
   for_each_block(input, table_records(separator), [&](const Block& block) {
-    for (RowReader row(block, separator); row.next();) {
+    NameBatch batch;
+    IdBatch ids;
+    RowReader row(block, separator);
+    while (row.next()) {
       if (row.fields().size() > columns.width || row[columns.fact].empty() ||
           row[columns.node].empty()) {
         row.fail(fmt::format("expected two columns, a fact and a node, found {}",
                              in_quotes(row.text())));
       }
-      const auto [place, is_new] = places.try_emplace(std::string(row[columns.fact]), facts.size());
-      if (is_new) facts.push_back({place->first, {}});
-      facts[place->second].nodes.push_back(
-          node_at(graph, row[columns.node], block, row.row_begin()));
+      batch.add(row[columns.fact]);
+      ids.add(row[columns.node], row.row_begin());
     }
+    std::vector<u32> places(batch.size());
+    names.number(batch, places.data());
+    facts.resize(names.size());
+    const std::vector<NodeId> nodes = ids.nodes(graph, block);
+    for (std::size_t i = 0; i < nodes.size(); ++i) facts[places[i]].nodes.push_back(nodes[i]);
   });
+  const Names named = names.finish();
+  for (u32 place = 0; place < named.size(); ++place) facts[place].fact = named[place];
   return facts;
 }
 
@@ -220,20 +265,27 @@ std::vector<Column> read_node_columns(const std::string& path, const Graph& grap
   std::vector<bool> listed(graph.node_count());
   std::vector<CellCollector> cells(width);
   for_each_block(input, table_records(header.separator), [&](const Block& block) {
-    for (RowReader row(block, header.separator); row.next();) {
+    IdBatch ids;
+    RowReader row(block, header.separator);
+    while (row.next()) {
       if (row.fields().size() > width) {
         row.fail(fmt::format("expected {} columns, found {} in {}", width, row.fields().size(),
                              in_quotes(row.text())));
       }
-      const NodeId node = node_at(graph, row[header.id_column], block, row.row_begin());
-      if (listed[node])
-        row.fail(fmt::format("the node {} has a row already", in_quotes(graph.id(node))));
-      listed[node] = true;
-      nodes.push_back(node);
+      ids.add(row[header.id_column], row.row_begin());
       for (std::size_t column = 0; column < width; ++column) {
         const std::string_view cell = row[column];
         if (column != header.id_column) cells[column].append({&cell, 1});
       }
+    }
+    for (std::size_t place = 0; const NodeId node : ids.nodes(graph, block)) {
+      if (listed[node]) {
+        block.fail(ids.row(place),
+                   fmt::format("the node {} has a row already", in_quotes(graph.id(node))));
+      }
+      listed[node] = true;
+      nodes.push_back(node);
+      ++place;
     }
   });
 

@@ -33,11 +33,23 @@ bool starts_with_cell_error(std::string_view line) {
   return cell.size() < line.size() && std::ranges::find(errors, cell) != errors.end();
 }
 
-/// The quote that ends the field opened at `open`, passing over doubled ones.
-std::size_t closing_quote(std::string_view text, std::size_t open) {
-  std::size_t quote = text.find('"', open + 1);
-  while (quote != npos && text[quote + 1] == '"') quote = text.find('"', quote + 2);
-  return quote;
+struct Closing {
+  /// Null if the text ends first.
+  const char* quote = nullptr;
+  bool passed_doubled = false;
+};
+
+/// The quote that ends the field opened at `open`, in lines that stop at `end`.
+Closing closing_quote(const char* open, const char* end) {
+  Closing closing;
+  for (const char* at = open + 1; at != end; ++at) {
+    at = find_either(at, '"', '"');
+    if (*at == '\n') continue;
+    if (at[1] != '"') return {at, closing.passed_doubled};
+    closing.passed_doubled = true;
+    ++at;
+  }
+  return closing;
 }
 
 /// Whether a quote after this much of a row opens a field.
@@ -48,26 +60,30 @@ bool at_field_start(std::string_view before, char separator) {
   return before.empty() || before.back() == separator;
 }
 
-/// Hops from quote to quote, so lines without any cost one search.
+/// Just past the row that starts at `row`; null if a quoted field runs on beyond `end`.
+const char* end_of_row(const char* row, const char* end, char separator) {
+  const char* at = std::find_if_not(row, end, is_blank);
+  if (starts_comment(*at)) return find_either(at, '\n', '\n') + 1;
+  for (;; ++at) {
+    at = find_either(at, '"', '"');
+    if (*at == '\n') return at + 1;
+    if (at_field_start({row, at}, separator)) at = closing_quote(at, end).quote;
+    if (at == nullptr) return nullptr;
+  }
+}
+
+/// Only rows with a quote are looked at, so lines without any cost one search.
 std::size_t whole_rows(std::string_view lines, char separator) {
-  std::size_t row = 0;
-  bool row_checked = false;
-  for (std::size_t at = 0, quote = 0; (quote = lines.find('"', at)) != npos;) {
-    if (const std::size_t line_end = lines.substr(at, quote - at).rfind('\n'); line_end != npos) {
-      row = at + line_end + 1;
-      row_checked = false;
+  const char* const end = lines.data() + lines.size();
+  for (std::size_t row = 0; row < lines.size();) {
+    if (lines[row] != '"') {
+      const std::size_t quote = lines.find('"', row);
+      if (quote == npos) break;
+      row += lines.substr(row, quote - row).rfind('\n') + 1;
     }
-    const std::string_view before = lines.substr(row, quote - row);
-    if (!std::exchange(row_checked, true) &&
-        starts_comment(*std::ranges::find_if_not(lines.substr(row), is_blank))) {
-      at = lines.find('\n', quote);
-    } else if (!at_field_start(before, separator)) {
-      at = quote + 1;
-    } else {
-      const std::size_t close = closing_quote(lines, quote);
-      if (close == npos) return row;
-      at = close + 1;
-    }
+    const char* const next = end_of_row(lines.data() + row, end, separator);
+    if (next == nullptr) return row;
+    row = static_cast<std::size_t>(next - lines.data());
   }
   return lines.size();
 }
@@ -155,14 +171,13 @@ void RowReader::read_plain() {
 }
 
 bool RowReader::read_quoted() {
-  const std::string_view rest(at_, block_.end());
-  const std::size_t close = closing_quote(rest, 0);
-  if (close == npos) {
+  const auto [close, has_doubled] = closing_quote(at_, block_.end());
+  if (close == nullptr) {
     fault_ = "a quote is opened and never closed";
     return false;
   }
-  std::string_view field = rest.substr(1, close - 1);
-  const char* after = at_ + close + 1;
+  std::string_view field(at_ + 1, close);
+  const char* after = close + 1;
   while (is_padding(*after) && (separator_ != blanks || *after == '\r')) ++after;
   if (*after != '\n' && *after != separator_ && !(separator_ == blanks && *after == '\t')) {
     // Tab-separated files are often written with no quoting at all.
@@ -173,7 +188,7 @@ bool RowReader::read_quoted() {
     fault_ = "text follows a closing quote: inside a quoted field, write a quote twice";
     return false;
   }
-  if (field.find('"') != npos) {
+  if (has_doubled) {
     std::string& text = unescaped_.emplace_front();
     for (std::size_t i = 0; i < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
     field = text;
