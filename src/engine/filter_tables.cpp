@@ -138,15 +138,22 @@ class FilterBuilder {
   }
 
   void add_targets() {
+    // Long lists are sorted by giving every node a place.
+    const NodeId node_count = queries_.graph().node_count();
+    std::vector<u32> by_node(traversal_.target_bound > node_count / 64 ? node_count : 0);
+    EntryTable hashed;
     LaneSets wanted;
-    EntryTable nodes;
-    const Lanes listed = for_each_item(
-        &Restrictions::to, wanted, [&](NodeId node) { wanted.add_to(nodes(no_node, node, 0)); });
+    const Lanes listed = for_each_item(&Restrictions::to, wanted, [&](NodeId node) {
+      wanted.add_to(by_node.empty() ? hashed(no_node, node, 0) : by_node[node]);
+    });
     const std::vector<u32> rows = add_rows(wanted, listed);
-    for (const FilterEntry& entry : nodes.slots()) {
+    for (const FilterEntry& entry : hashed.slots()) {
       if (entry.head != no_node) tables_.targets.push_back({entry.head, rows[entry.row]});
     }
     std::ranges::sort(tables_.targets, {}, &Target::node);
+    for (NodeId node = 0; node < by_node.size(); ++node) {
+      if (by_node[node] != 0) tables_.targets.push_back({node, rows[by_node[node]]});
+    }
     for (Target& target : tables_.targets) target.node = node_in(layout_, target.node);
   }
 

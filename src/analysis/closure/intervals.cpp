@@ -54,18 +54,25 @@ std::vector<u32> lay_out(const Dag& dag, std::span<const u32> weights) {
   return places;
 }
 
-/// Sorts the intervals and joins those that meet, in place.
-std::span<Interval> coalesce(std::span<Interval> intervals) {
-  std::ranges::sort(intervals, {}, &Interval::begin);
+/// Joins each interval to the one before it if they meet, in place.
+std::span<Interval> join_neighbours(std::span<Interval> intervals) {
   std::size_t kept = 0;
   for (const Interval next : intervals) {
-    if (kept > 0 && next.begin <= intervals[kept - 1].end) {
-      intervals[kept - 1].end = std::max(intervals[kept - 1].end, next.end);
+    Interval* const last = kept > 0 ? &intervals[kept - 1] : nullptr;
+    if (last != nullptr && next.begin <= last->end && last->begin <= next.end) {
+      *last = {std::min(last->begin, next.begin), std::max(last->end, next.end)};
     } else {
       intervals[kept++] = next;
     }
   }
   return intervals.first(kept);
+}
+
+std::span<Interval> coalesce(std::span<Interval> intervals) {
+  // A hub's children lie side by side, and then leave little to sort.
+  if (intervals.size() > 64) intervals = join_neighbours(intervals);
+  std::ranges::sort(intervals, {}, &Interval::begin);
+  return join_neighbours(intervals);
 }
 
 }  // namespace
