@@ -1,5 +1,5 @@
 # Each target first installs what it needs, on Debian and Ubuntu. Elsewhere, use CMake directly.
-.PHONY: command everything test test-gpu demo bench lint format clean
+.PHONY: command everything test test-gpu sanitize fuzz demo bench lint format clean
 .NOTPARALLEL:
 
 VENV := build/venv
@@ -27,12 +27,29 @@ test: everything
 test-gpu:
 	KLEENE_REQUIRE_GPU=1 $(MAKE) test
 
+sanitize: build-address/build.ninja build-thread/build.ninja $(VENV)/test.stamp
+	for preset in address thread; do cmake --build --preset $$preset && \
+	  PATH="$(CURDIR)/$(VENV)/bin:$$PATH" ctest --preset $$preset || exit; done
+
+FUZZ_SECONDS ?= 60
+fuzz: build-address/build.ninja
+	for name in grammar pattern readers rules; do \
+	  cmake --build build-address --target $${name}_fuzzer && mkdir -p build-address/corpus/$$name && \
+	  build-address/tests/$${name}_fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build-address/ \
+	    build-address/corpus/$$name tests/fuzz/$${name}_seeds || exit; done
+
+build-%/build.ninja:
+	for job in build test sanitize; do scripts/install-packages.sh $$job || exit; done
+	cmake --preset $*
+
 demo: command
 	scripts/install-packages.sh demo
 	python3 demo/packages.py build/kleene build/packages.tsv
 
 bench: everything $(VENV)/bench.stamp
+	scripts/install-packages.sh bench
 	$(VENV)/bin/python bench/compare.py build/kleene_bench build/bench
+	$(VENV)/bin/python bench/commands.py build/kleene build/bench
 	$(if $(KLEENE_TEST_DATA),$(VENV)/bin/python bench/grammars.py build/kleene $(KLEENE_TEST_DATA))
 	PYTHONPATH=build/python $(VENV)/bin/python bench/package.py
 	PYTHONPATH=build/python $(VENV)/bin/python bench/cluster.py

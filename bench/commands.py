@@ -32,6 +32,11 @@ def weighted(edges: int) -> Columns:
     return [*uniform(edges), np.random.default_rng(2).integers(1, 256, edges, dtype=np.int32)]
 
 
+def as_text(columns: Columns) -> Columns:
+    """Gives ids such as pkg/1234567."""
+    return [pc.binary_join_element_wise("pkg/", pa.array(c).cast(pa.string()), "") for c in columns]
+
+
 def chain(nodes: int) -> Columns:
     return [np.arange(nodes - 1), np.arange(1, nodes)]
 
@@ -46,19 +51,17 @@ def triangles(count: int) -> Columns:
 
 
 def named_tree(nodes: int) -> Columns:
-    """A random tree in random order, with ids such as pkg/1234567."""
+    """A random tree in random order."""
     random = np.random.default_rng(3)
     children = random.permutation(nodes - 1) + 1
-    return [
-        pc.binary_join_element_wise("pkg/", pa.array(ends).cast(pa.string()), "")
-        for ends in (random.integers(children), children)
-    ]
+    return as_text([random.integers(children), children])
 
 
 # The maker, its larger size, and the commands.
 GRAPHS: dict[str, tuple[Callable[[int], Columns], int, list[str]]] = {
     "uniform": (uniform, 30_000_000, ["hops {} --from 0"]),
     "weighted": (weighted, 30_000_000, ["distances {} --from 0"]),
+    "text": (lambda edges: as_text(uniform(edges)), 30_000_000, ["hops {} --from pkg/0"]),
     "chain": (chain, 10_000_000, ["hops {} --from 0", "components {} --strong"]),
     "star": (star, 50_000_000, ["hops {} --from 0", "reach {} --from-all --count"]),
     "triangles": (triangles, 1_000_000, ["components {}", "hops {} --from-all --summary"]),
@@ -109,7 +112,7 @@ def read_bytes(path: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="kleene")
-    parser.add_argument("folder", type=Path, help="for the graphs, about 5 GB")
+    parser.add_argument("folder", type=Path, help="for the graphs, about 6 GB")
     parser.add_argument("--only", default="", help="a regular expression for NAME-SIZE")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=3, help="the best is printed")

@@ -7,9 +7,11 @@ case $1 in
                  nlohmann-json3-dev libxxhash-dev robin-map-dev" ;;
   test) wanted="libgtest-dev libgmock-dev librapidcheck-dev" ;;
   lint) wanted="clang-format-14 clang-tidy-19 libomp-19-dev" ;;
+  sanitize) wanted="clang-19 llvm-19 libclang-rt-19-dev libomp-19-dev" ;;
+  bench) wanted="time" ;;
   python) wanted="python3 python3-dev python3-venv" ;;
   demo) wanted="python3" ;;
-  *) echo "usage: $0 build|test|lint|python|demo" >&2 && exit 2 ;;
+  *) echo "usage: $0 build|test|lint|sanitize|bench|python|demo" >&2 && exit 2 ;;
 esac
 command -v apt-get >/dev/null || exit 0
 

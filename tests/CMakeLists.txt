@@ -49,7 +49,7 @@ foreach(folder IN LISTS python_suites)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${python_environment}")
 endforeach()
 
-# libFuzzer programs. The preset `fuzz` picks clang and instruments the library for them.
+# libFuzzer programs. The preset `address` picks clang and instruments the library for them.
 option(KLEENE_BUILD_FUZZERS "Build tests/fuzz/*_fuzzer.cpp" OFF)
 if(KLEENE_BUILD_FUZZERS)
   file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)

@@ -1,19 +1,16 @@
 // An input's first byte picks a reader, and the rest is its file. The reader may refuse the file,
-// but a graph that it accepts must be safe to walk. Start from the files in reader_seeds/.
-#include <sys/mman.h>
-#include <unistd.h>
-
+// but a graph that it accepts must be safe to walk. Start from the files in readers_seeds/.
 #include <algorithm>
 #include <cstdlib>
-
 #include <filesystem>
 #include <fstream>
 
 #include "graph/builder.hpp"
 #include "graph/weights.hpp"
 #include "io/array_file.hpp"
-#include "io/formats.hpp"
+#include "io/escape.hpp"
 #include "io/numbers.hpp"
+#include "kleene/components.hpp"
 #include "kleene/error.hpp"
 #include "kleene/read.hpp"
 
@@ -56,6 +53,35 @@ bool may_claim_many_nodes(std::string_view bytes) {
   return false;
 }
 
+/// A saved graph may lie about its symmetry or its rows, so the answers may be wrong or refused.
+void search(const Graph& graph) {
+  static Engine engine({.device = "cpu", .threads = 1, .result_cache = false});
+  if (graph.node_count() == 0 || graph.node_count() > 100) return;
+  components(engine, graph, {.connectivity = Connectivity::strong});
+  try {
+    engine.run(graph, {.analysis = Analysis::distances,
+                       .sources = {0},
+                       .direction = static_cast<Direction>(graph.edge_count() % 3),
+                       .paths = true});
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+/// No format lets a control character through, but for the tabs and line ends of quoted CSV.
+void write_field(std::string_view text) {
+  using enum OutputFormat;
+  for (const OutputFormat format : {tsv, csv, jsonl, dot}) {
+    std::string field;
+    append_field(format, text, field);
+    if (format == csv && field.find_first_of("=+@") == 0) std::abort();
+    if (format == csv && is_plain_field(text) && field != text) std::abort();
+    for (const unsigned char byte : field) {
+      if (byte < ' ' && (format != csv || (byte != '\t' && byte != '\n'))) std::abort();
+    }
+  }
+}
+
 void walk(const Graph& graph) {
   const GraphData& data = *graph.data();
   try {
@@ -69,15 +95,14 @@ void walk(const Graph& graph) {
   if (data.edges.offsets.size() != data.node_count + 1 ||
       !scan_weights(data.edges.weights, 1).sound)
     std::abort();
+  search(graph);
 }
 
 /// Random bytes never pass a checksum, so this writes them as arrays with the right ones: each is
 /// a type, a count, and a byte for each item.
 std::string write_arrays(std::string_view bytes) {
-  static const int memory = memfd_create("saved", 0);
-  if (ftruncate(memory, 0) != 0) std::abort();
-  std::string path = "/proc/self/fd/" + std::to_string(memory);
-  ArrayWriter file(path);
+  std::string saved;
+  ArrayWriter file([&](std::string_view part) { saved += part; });
   while (bytes.size() >= 2) {
     const std::string_view items = bytes.substr(2, bytes[1] % 16U);
     const auto put = [&]<class T>(T /*type*/) {
@@ -94,8 +119,7 @@ std::string write_arrays(std::string_view bytes) {
     if (bytes[0] == '-') file.write_absent();
     bytes.remove_prefix(2 + items.size());
   }
-  file.commit();
-  return path;
+  return saved;
 }
 
 void read(char reader, std::string_view bytes) {
@@ -123,7 +147,7 @@ void read(char reader, std::string_view bytes) {
     case 'k':
       return graph("g.kg");
     case 's':
-      return walk(read_saved_graph(write_arrays(bytes), 1));
+      return walk(read_graph(scratch.write("g.kg", write_arrays(bytes)), {.threads = 1}));
     case 'l':
       scratch.write("g.v", take_part(bytes));
       scratch.write("g.properties", take_part(bytes));
@@ -145,6 +169,12 @@ void read(char reader, std::string_view bytes) {
     case 'a':
       read_node_columns(scratch.write("list", bytes), known);
       return;
+    case 'v':
+      parse_memory_size(bytes);
+      parse_param(bytes);
+      return;
+    case 'w':
+      return write_field(bytes);
     default:
       return;
   }
