@@ -4,6 +4,7 @@
 // between rounds their difference is counted. Where rounds need not stay in step, the two are one
 // array, and a bit can cross several arcs in one round. Another thread may then read a row while it
 // is being written: a bit missed that way is offered again, since the writer queues the slot.
+#include <cstring>
 #include <utility>
 
 #include "backend/cpu/bit_row.hpp"
@@ -93,7 +94,10 @@ class BitLanes final : public Search {
                        Row::load(barred) | Row::load(offer.barred));
       }
       offer.barred = barred;
-      return live.without(Row::load(barred)).any();
+      // One word nearly always tells.
+      u64 first_word = 0;
+      std::memcpy(&first_word, barred, sizeof first_word);
+      return (live.word(0) & ~first_word) != 0 || live.without(Row::load(barred)).any();
     }
 
     void receive(Slot* heads, const Offer* offers, u32 count) {

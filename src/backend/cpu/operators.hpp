@@ -23,6 +23,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "backend/cpu/frontier.hpp"
 #include "backend/cpu/product.hpp"
@@ -41,59 +42,33 @@ struct RowPart {
   u32 count = 1;
 };
 
-/// Stages one arc of a pattern's search, once for each of `states`. Returns the new count.
-template <class Program, class Stage>
-u32 stage_states(Program& program, std::array<u32, 2> rows, u64 states,
-                 typename Program::Offer* offers, u32 count, const Stage& stage) {
-  for_each_bit(states, [&](u32 state) {
-    const auto passes = [&](u32 row) {
-      return row == 0 || program.restrict(offers[count], row, count);
-    };
-    const bool active = stage(state, count);
-    count += static_cast<u32>(passes(rows[0]) && passes(rows[1])) & static_cast<u32>(active);
-  });
-  return count;
-}
-
 template <class Program>
 class Push {
  public:
   Push(Program& program, const Product& graph)
       : program_(program),
         graph_(graph),
-        label_rows_(graph.has_pattern() ? nullptr : graph.label_rows()) {}
+        coded_(graph.reads_codes() && graph.out.codes != nullptr) {
+    if (graph.reads_codes() && !coded_) codes_.fill(0);
+  }
 
   /// Offers the value of each tail, of at most `chunk_slots`, along its arcs.
   void operator()(std::span<const Slot> tails, RowPart part) {
-    const Side out = graph_.out;
-    u32 count = 0;
-    u64 plain = 0;
-    if (part.count == 1 && !graph_.has_pattern() && graph_.cut_tails.empty()) {
-      for (const Slot tail : tails) {
-        const EdgeIndex* offsets = out.offsets + tail;
-        const u64 arc = offsets[0];
-        rows_[plain++] = {arc, offsets[1], program_.sender(tail)};
-        prefetch_group(out, arc);
-      }
-    } else {
-      for (const Slot tail : tails) {
-        const NodeId node = graph_.node_of(tail);
-        Row row{out.offsets[node], out.offsets[node + 1], program_.sender(tail)};
-        if (part.count > 1) {
-          const u64 share = (row.end - row.arc) / part.count + 1;
-          row.arc = std::min(row.arc + share * part.number, row.end);
-          row.end = std::min(row.arc + share, row.end);
-        }
-        prefetch_group(out, row.arc);
-        if (graph_.has_pattern() || graph_.cut_tails.may_hold(node)) {
-          count = stage_with_care(row, tail, count);
-        } else {
-          rows_[plain++] = row;
-        }
-      }
+    u64 states = 1;
+    if (graph_.has_pattern()) {
+      states = 0;
+      for (const Slot tail : tails) states |= bit_of(graph_.state_of(tail));
+      states &= graph_.leaving_states;
     }
-    for (u64 at = plain; at < plain + ahead; ++at) rows_[at].arc = rows_[at].end = 0;
-    hand_on(stage_plainly(plain, count));
+    std::array<NodeId, chunk_slots> own;
+    for_each_bit(states, [&](u32 state) {
+      state_ = state;
+      const std::span<const NodeId> nodes =
+          graph_.has_pattern() ? nodes_in_state(tails, own) : tails;
+      find_rows(nodes);
+      if (part.count > 1) take_part(nodes.size(), part);
+      hand_on(stage_plainly(nodes.size(), graph_.cut_tails.empty() ? 0 : stage_cut_rows(nodes)));
+    });
   }
 
  private:
@@ -110,12 +85,61 @@ class Push {
   void prefetch(const Side& out, u64 arc) const {
     fetch_soon(out.neighbours + arc);
     if constexpr (Program::weighted) out.weights.prefetch(arc);
-    if (label_rows_ != nullptr) fetch_soon(out.codes + arc);
+    if (coded_) fetch_soon(out.codes + arc);
   }
 
-  void prefetch_group(const Side& out, u64 arc) const {
-    prefetch(out, arc);
-    prefetch(out, arc + group - 1);
+  std::span<const NodeId> nodes_in_state(std::span<const Slot> tails,
+                                         std::span<NodeId> room) const {
+    const u32 stride = graph_.stride;
+    const Slot first = graph_.slot_of(0, state_);
+    u64 count = 0;
+    for (const Slot tail : tails) {
+      room[count] = tail - first;
+      count += tail - first < stride ? 1 : 0;
+    }
+    return room.first(count);
+  }
+
+  void find_rows(std::span<const NodeId> nodes) {
+    const Side out = graph_.out;
+    const Slot first = graph_.slot_of(0, state_);
+    Row* row = rows_.data();
+    for (const NodeId node : nodes) {
+      const EdgeIndex* offsets = out.offsets + node;
+      const u64 arc = offsets[0];
+      *row++ = {arc, offsets[1], program_.sender(first + node)};
+      prefetch(out, arc);
+      prefetch(out, arc + group - 1);
+    }
+    for (u64 next = 0; next < ahead; ++next) row[next].arc = row[next].end = 0;
+  }
+
+  [[gnu::noinline]] void take_part(u64 row_count, RowPart part) {
+    for (Row& row : std::span(rows_).first(row_count)) {
+      const u64 share = (row.end - row.arc) / part.count + 1;
+      row.arc = std::min(row.arc + share * part.number, row.end);
+      row.end = std::min(row.arc + share, row.end);
+    }
+  }
+
+  /// Stages the rows that may have a cut arc, and empties them. Returns the count of the block.
+  [[gnu::noinline]] u32 stage_cut_rows(std::span<const NodeId> nodes) {
+    u32 count = 0;
+    graph_.cut_tails.for_each_candidate(nodes, [&](u64 at) {
+      for (Row& row = rows_[at]; row.arc < row.end; ++row.arc) {
+        stage_arc(row, count);
+        const u32 cut = graph_.cut_row(nodes[at], heads_[count], codes_[count]);
+        if (cut == 0 || program_.restrict(offers_[count], cut, count)) ++count;
+        if (count >= block_arcs) count = hand_on(count);
+      }
+    });
+    return count;
+  }
+
+  void stage_arc(const Row& row, u64 place) {
+    heads_[place] = graph_.out.neighbours[row.arc];
+    codes_[place] = graph_.out.code(row.arc);
+    offers_[place] = row.send(graph_.out.weights, row.arc);
   }
 
   /// Whole groups are staged, and the next row overwrites what lay past this one.
@@ -123,7 +147,7 @@ class Push {
     using Group [[gnu::vector_size(4 * group), gnu::aligned(4), gnu::may_alias]] = u32;
     const Side out = graph_.out;
     const u64 arc_count = graph_.arc_count;
-    const bool labelled = label_rows_ != nullptr && out.codes != nullptr;
+    const bool coded = coded_;
     const auto stage_group = [&](typename Program::Sender send, u64 arc, u64 size) {
       Offer* offers = &offers_[count];
       if (arc + group <= arc_count) [[likely]] {
@@ -131,7 +155,7 @@ class Push {
           *reinterpret_cast<Group*>(to) = *reinterpret_cast<const Group*>(from);
         };
         copy(&heads_[count], out.neighbours + arc);
-        if (labelled) copy(&codes_[count], out.codes + arc);
+        if (coded) copy(&codes_[count], out.codes + arc);
 #pragma omp simd
         for (u64 next = 0; next < group; ++next) offers[next] = send(out.weights, arc + next);
       } else {
@@ -161,65 +185,83 @@ class Push {
 
   /// A whole group would end past the arrays.
   [[gnu::noinline, gnu::cold]] void stage_last_arcs(Row row, u64 place) {
-    for (; row.arc < row.end; ++row.arc, ++place) {
-      heads_[place] = graph_.out.neighbours[row.arc];
-      codes_[place] = graph_.out.code(row.arc);
-      offers_[place] = row.send(graph_.out.weights, row.arc);
-    }
-  }
-
-  [[gnu::noinline]] u32 stage_with_care(const Row& row, Slot tail, u32 count) {
-    const NodeId node = graph_.node_of(tail);
-    const u32 from = graph_.state_of(tail);
-    for (u64 arc = row.arc; arc < row.end; ++arc) {
-      const NodeId head = graph_.out.neighbours[arc];
-      const u32 code = codes_[count] = graph_.out.code(arc);
-      const u32 label_row = label_rows_ == nullptr ? graph_.filter.label_row(code) : 0;
-      count = stage_states(program_, {label_row, graph_.cut_row(node, head, code)},
-                           graph_.filter.states_after(from, code), offers_.data(), count,
-                           [&](u32 state, u32 place) {
-                             heads_[place] = graph_.slot_of(head, state);
-                             offers_[place] = row.send(graph_.out.weights, arc);
-                             return true;
-                           });
-      if (count >= block_arcs) count = hand_on(count);
-    }
-    return count;
+    for (; row.arc < row.end; ++row.arc) stage_arc(row, place++);
   }
 
   /// Returns the count of the block that is left: 0.
   u32 hand_on(u32 count) {
-    // A call of its own leaves the registers to the loops that stage.
-    vectorised([this, count] {
-      const bool barring = label_rows_ != nullptr || !graph_.avoided.empty();
-      program_.receive(heads_.data(), offers_.data(), barring ? drop_barred(count) : count);
-    });
+    if (!graph_.avoided.empty()) count = drop_avoided(count);
+    if (graph_.label_rows() != nullptr) vectorised([&] { count = drop_barred_labels(count); });
+    if (graph_.has_pattern()) count = follow_pattern(count);
+    receive(heads_.data(), offers_.data(), count);
     return 0;
   }
 
-  u32 drop_barred(u32 count) {
-    const u32* label_rows = label_rows_;
-    const bool labelled = graph_.out.codes != nullptr;
-    const bool avoiding = !graph_.avoided.empty();
+  /// A call of its own leaves the registers to the loops that stage.
+  void receive(Slot* heads, Offer* offers, u32 count) {
+    vectorised([=, this] { program_.receive(heads, offers, count); });
+  }
+
+  void move(u64 from, u64 to) {
+    heads_[to] = heads_[from];
+    if (coded_) codes_[to] = codes_[from];
+    offers_[to] = offers_[from];
+  }
+
+  [[gnu::noinline]] u32 drop_avoided(u32 count) {
+    // The last offer, which fills the gap, has been checked already.
+    graph_.avoided.for_each_candidate(std::span(heads_).first(count), [&](u64 at) {
+      const u32 row = graph_.avoid_row(heads_[at]);
+      if (row != 0 && !program_.restrict(offers_[at], row, static_cast<u32>(at))) move(--count, at);
+    });
+    return count;
+  }
+
+  u32 drop_barred_labels(u32 count) {
+    const u32* label_rows = graph_.label_rows();
     u64 kept = 0;
+#pragma GCC unroll 2
     for (u32 at = 0; at < count; ++at) {
-      const Slot head = heads_[at];
-      Offer offer = offers_[at];
-      bool passes = label_rows == nullptr ||
-                    program_.restrict(offer, label_rows[labelled ? codes_[at] / 2 : 0], at);
-      if (const u32 row = avoiding ? graph_.avoid_row(graph_.node_of(head)) : 0; row != 0)
-        passes &= program_.restrict(offer, row, at);
-      heads_[kept] = head;
-      offers_[kept] = offer;
+      const bool passes = program_.restrict(offers_[at], label_rows[codes_[at] / 2], at);
+      move(at, kept);
       kept += passes ? 1 : 0;
     }
     return static_cast<u32>(kept);
   }
 
+  /// Turns each head into its slot in the first state that its arc leads to, and hands on those in
+  /// any further states. Returns the count of the block.
+  [[gnu::noinline]] u32 follow_pattern(u32 count) {
+    const Filter filter = graph_.filter;
+    const u32 from = state_;
+    const u32 stride = graph_.stride;
+    std::array<Slot, block_room> more_heads;
+    std::array<Offer, block_room> more_offers;
+    u32 more = 0;
+    u64 kept = 0;
+    for (u32 at = 0; at < count; ++at) {
+      const u64 states = filter.states_after(from, codes_[at]);
+      const NodeId head = heads_[at];
+      for_each_bit(states & (states - 1), [&](u32 state) {
+        more_heads[more] = state * stride + head;
+        more_offers[more++] = offers_[at];
+      });
+      if (more >= block_arcs)
+        receive(more_heads.data(), more_offers.data(), std::exchange(more, 0));
+      heads_[kept] = std::countr_zero(states | bit_of(63)) * stride + head;
+      offers_[kept] = offers_[at];
+      kept += states != 0 ? 1 : 0;
+    }
+    if (more != 0) receive(more_heads.data(), more_offers.data(), more);
+    return static_cast<u32>(kept);
+  }
+
   Program& program_;
   const Product& graph_;
-  /// Set where labels are checked a block at a time; a pattern's arcs are checked one by one.
-  const u32* label_rows_;
+  /// The arcs have codes, and the filter reads them.
+  bool coded_;
+  /// That of the tails at hand.
+  u32 state_ = 0;
   std::array<Row, chunk_slots + ahead> rows_;
   std::array<Slot, block_room> heads_;
   std::array<u32, block_room> codes_;
@@ -247,15 +289,12 @@ class Pull {
       rows_[open] = {arc, end, node, 0};
       open += arc != end ? 1 : 0;
     }
-    const bool plain =
-        !graph_.has_pattern() && graph_.label_rows() == nullptr && graph_.cut_heads.empty();
     for (u32 stride = Program::first_stride; open > 0;
          stride = std::min(2 * stride, longest_stride)) {
       u32 kept = 0;
       for (u32 next = 0; next < open;) {
         const u32 first = next;
-        next = plain ? stage_block<true>(first, open, stride)
-                     : stage_block<false>(first, open, stride);
+        next = stage_block(first, open, stride);
         kept = hand_on(first, next, kept);
       }
       open = kept;
@@ -287,38 +326,56 @@ class Pull {
   }
 
   /// Returns the first row that it left out.
-  template <bool plain>
   u32 stage_block(u32 next, u32 open, u32 stride) {
     const Side in = graph_.in;
     const u64* active = active_;
     const u32* label_rows = graph_.label_rows();
+    const bool coded = graph_.reads_codes();
+    const bool cuts = !graph_.cut_heads.empty();
     for (u32 count = 0; next < open && count < block_arcs; ++next) {
       const u64 coming = rows_[std::min(next + ahead, open - 1)].arc;
-      fetch_soon(in.neighbours + coming);
-      if (stride > 4) fetch_soon(in.neighbours + coming + std::min(stride, 16U) - 1);
-      if (!plain && in.codes != nullptr) fetch_soon(in.codes + coming);
+      const auto fetch = [&](const u32* column) {
+        fetch_soon(column + coming);
+        if (stride > 4) fetch_soon(column + coming + std::min(stride, 16U) - 1);
+      };
+      fetch(in.neighbours);
+      if (coded && in.codes != nullptr) fetch(in.codes);
       Row& row = rows_[next];
       const u64 stop = std::min(row.arc + stride, row.end);
-      if (!plain && (graph_.has_pattern() || graph_.cut_heads.may_hold(row.head))) {
-        vectorised([&row, stop, count, this] { row.staged = stage_with_care(row, stop, count); });
+      if (coded && graph_.has_pattern()) {
+        vectorised([&row, stop, count, this] { row.staged = stage_states(row, stop, count); });
         count = row.staged;
         continue;
       }
       const auto helps = test_for(first_slot_ + row.head);
-      const auto stage = [&](u64 arc) {
+      const auto stage = [&](u64 arc, const auto& passes) {
         const NodeId tail = in.neighbours[arc];
         Offer offer = program_.offer(tail, in.weights, arc);
-        const bool passes = plain || label_rows == nullptr ||
-                            program_.restrict(offer, label_rows[in.code(arc) / 2], count);
+        const u32 kept = passes(offer, tail, arc) ? 1 : 0;
         offers_[count] = offer;
-        count += is_active(active, tail) & static_cast<u32>(passes) & helps(tail, offer);
+        count += kept & is_active(active, tail) & helps(tail, offer);
       };
-      if (Program::first_stride == 2 && stride == 2) {
+      const auto stage_all = [&](const auto& passes) {
+        for (u64 arc = row.arc; arc < stop; ++arc) stage(arc, passes);
+      };
+      const auto freely = [](Offer&, NodeId, u64) { return true; };
+      const auto by_label = [&](Offer& offer, NodeId, u64 arc) {
+        return program_.restrict(offer, label_rows[in.code(arc) / 2], count);
+      };
+      if (cuts && graph_.cut_heads.may_hold(row.head)) [[unlikely]] {
+        stage_all([&](Offer& offer, NodeId tail, u64 arc) {
+          if (coded && !by_label(offer, tail, arc)) return false;
+          return !graph_.cut_tails.may_hold(tail) ||
+                 program_.restrict(offer, graph_.cut_row(tail, row.head, in.code(arc)), count);
+        });
+      } else if (coded) {
+        stage_all(by_label);
+      } else if (Program::first_stride == 2 && stride == 2) {
         // A lone arc is offered twice, which spares a branch.
-        stage(row.arc);
-        stage(stop - 1);
+        stage(row.arc, freely);
+        stage(stop - 1, freely);
       } else {
-        for (u64 arc = row.arc; arc < stop; ++arc) stage(arc);
+        stage_all(freely);
       }
       row.arc = stop;
       row.staged = count;
@@ -326,7 +383,7 @@ class Pull {
     return next;
   }
 
-  u32 stage_with_care(Row& row, u64 stop, u32 count) {
+  u32 stage_states(Row& row, u64 stop, u32 count) {
     const Side in = graph_.in;
     const Filter filter = graph_.filter;
     const NodeId head = row.head;
@@ -336,13 +393,13 @@ class Pull {
     for (; arc < stop && count < block_arcs; ++arc) {
       const NodeId node = in.neighbours[arc];
       const u32 code = in.code(arc);
-      count = stage_states(
-          program_, {filter.label_row(code), cut ? graph_.cut_row(node, head, code) : 0},
-          filter.states_before(to, code), offers_.data(), count, [&](u32 state, u32 place) {
-            const Slot tail = graph_.slot_of(node, state);
-            offers_[place] = program_.offer(tail, in.weights, arc);
-            return is_active(active_, tail) != 0;
-          });
+      const std::array rows{filter.label_row(code), cut ? graph_.cut_row(node, head, code) : 0};
+      for_each_bit(filter.states_before(to, code), [&](u32 state) {
+        const Slot tail = graph_.slot_of(node, state);
+        Offer& offer = offers_[count] = program_.offer(tail, in.weights, arc);
+        const auto passes = [&](u32 by) { return by == 0 || program_.restrict(offer, by, count); };
+        if (passes(rows[0]) && passes(rows[1])) count += is_active(active_, tail);
+      });
     }
     row.arc = arc;
     return count;

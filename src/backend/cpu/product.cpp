@@ -23,7 +23,7 @@ Side side_of(const Adjacency& arcs, bool weighted) {
 NodeSieve::NodeSieve(const std::vector<NodeId>& nodes) {
   if (nodes.empty()) return;
   const u64 bit_count =
-      std::bit_ceil(std::min<u64>(nodes.size() * 128, u64{std::ranges::max(nodes)} + 4096));
+      std::bit_ceil(std::min<u64>(nodes.size() * 256, u64{std::ranges::max(nodes)} + 4096));
   bits_.resize(words_for(bit_count));
   mask_ = static_cast<u32>(bit_count - 1);
   for (const NodeId node : nodes) bits_[(node & mask_) / 64] |= bit_of(node);
@@ -36,6 +36,17 @@ Product::Product(const Layout& layout, const Job& job)
       arc_count(layout.push.neighbours.size()),
       stride(static_cast<u32>(slots_per_state(layout.node_count))),
       filter{job.filter_words.data(), job.restricted ? job.filter_index : FilterIndex{}} {
+  if (has_pattern()) {
+    // Each table has a set of states for each state and class.
+    const auto union_of = [&](u32 table) {
+      u64 states = 0;
+      for (u32 word = 0; word < 2 * filter.index.state_count * filter.index.class_count; ++word)
+        states |= u64{filter.words[table + word]} << (word % 2 * 32);
+      return states;
+    };
+    leaving_states = union_of(filter.index.moves_back);
+    entered_states = union_of(filter.index.moves);
+  }
   if (filter.index.entries == 0) return;
   std::vector<NodeId> tails;
   std::vector<NodeId> heads;

@@ -54,6 +54,18 @@ class NodeSieve {
   bool empty() const { return bits_.empty(); }
   bool may_hold(NodeId node) const { return !empty() && test_bit(bits_.data(), node & mask_) != 0; }
 
+  /// Calls `visit(place)` where `nodes` has one that it may hold, from the last place down.
+  template <class Visit>
+  void for_each_candidate(std::span<const NodeId> nodes, const Visit& visit) const {
+    const u64* bits = bits_.data();
+    const u32 mask = mask_;
+#pragma GCC unroll 4
+    for (u64 left = nodes.size(); left != 0; --left) {
+      if (test_bit(bits, nodes[left - 1] & mask) != 0) [[unlikely]]
+        visit(left - 1);
+    }
+  }
+
  private:
   std::vector<u64> bits_;
   u32 mask_ = 0;
@@ -70,6 +82,7 @@ struct Product {
   Slot slot_of(NodeId node, u32 state) const { return state * stride + node; }
 
   bool has_pattern() const { return filter.index.moves != 0; }
+  bool reads_codes() const { return has_pattern() || label_rows() != nullptr; }
   /// For each label, its filter row. Null if every lane follows every label.
   const u32* label_rows() const {
     return filter.index.label_rows != 0 ? filter.words + filter.index.label_rows : nullptr;
@@ -91,6 +104,9 @@ struct Product {
   u32 stride;
   /// Bars nothing unless the job is restricted; its rows are there in any case.
   Filter filter;
+  /// The states that some arc leads out of, and into.
+  u64 leaving_states = 1;
+  u64 entered_states = 1;
   NodeSieve cut_tails;
   NodeSieve cut_heads;
   NodeSieve avoided;

@@ -69,13 +69,13 @@ struct Traversal {
 class OneLane {
  public:
   explicit OneLane(const Traversal& run)
-      : words_(run.barred_words(0)), bit_(u32{1} << (run.first_query % 32)) {}
+      : words_(run.barred_words(0)), bit_(bit_of(run.first_query % 32)) {}
 
   bool passes(u32 row) const { return (words_[u64{row} * mask_words] & bit_) == 0; }
 
  private:
   const u32* words_;
-  u32 bit_;
+  u64 bit_;
 };
 
 /// One thread's state in a fused wave.
@@ -158,15 +158,16 @@ class Search {
   template <class Also>
   void expect(std::span<const Slot> slots, const Also& also) const {
     constexpr float thin_edges = 1 << 15;
-    if (sample_.edges > thin_edges || run_->graph.has_pattern()) return;
+    if (sample_.edges > thin_edges) return;
     const Side out = run_->graph.out;
+    const u32 stride = run_->graph.stride;
     for (const Slot slot : slots) {
-      out.prefetch_offsets(slot);
+      out.prefetch_offsets(slot < stride ? slot : slot % stride);
       also(slot);
     }
   }
 
-  u64 all_arcs() const { return run_->graph.arc_count * run_->graph.filter.index.state_count; }
+  u64 all_arcs() const { return run_->graph.arc_count * std::popcount(run_->graph.entered_states); }
   /// True once in a while: so seldom that a pass over the targets costs less than the search.
   bool may_check_targets();
   /// The slots that have a value, in any order; absent if there were too many to list.
