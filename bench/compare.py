@@ -2,6 +2,7 @@
 """Runs the CPU benchmark, then its peers on the same graphs, and prints each ratio by its target.
 
 The peers' answers must give Kleene's checksums. Set KLEENE_TEST_DATA to add the real graphs.
+Options that are not listed here go to kleene_bench.
 """
 
 import argparse
@@ -24,6 +25,8 @@ from scipy.sparse import csgraph, csr_array
 
 SINGLE_QUERIES = 16
 CLOSURE_MIB = 256
+GENERATED = ["kron20", "urand20", "road1024"]
+WORKS = "hops-1,distances-1,components,hops-batch,cuts,avoid,labels"
 
 # How many times as fast as the peer Kleene should be, with two threads.
 TARGETS = {
@@ -84,19 +87,16 @@ class Peers:
         ends = np.column_stack([pairs.row, pairs.col]).tolist()
         return igraph.Graph(self.matrix.shape[0], ends, directed=True)
 
+    @cached_property
     def distances(self) -> Timing:
         ms, tables = self.each_source(lambda source: csgraph.dijkstra(self.matrix, indices=source))
         return Timing("SciPy", ms, sum(table[np.isfinite(table)].sum() for table in tables))
 
-    def components(self) -> Timing:
-        ms, (count, _) = timed(lambda: csgraph.connected_components(self.matrix, directed=False))
-        return Timing("SciPy", ms, count)
-
-    def strong(self) -> Timing:
-        ms, (count, _) = timed(
-            lambda: csgraph.connected_components(self.matrix, connection="strong")
-        )
-        return Timing("SciPy", ms, count)
+    def components(self, **options: Any) -> Timing:
+        """The first run pays for fresh memory, so the median of three is taken."""
+        find = partial(csgraph.connected_components, self.matrix, **options)
+        runs = [timed(find) for _ in range(3)]
+        return Timing("SciPy", statistics.median(ms for ms, _ in runs), runs[0][1][0])
 
     @cached_property
     def off_cycles(self) -> int:
@@ -126,25 +126,32 @@ class Peers:
         ms, histogram = timed(lambda: graph.path_length_hist(directed=True))
         return Timing("igraph", ms, sum(int(low) * count for low, _, count in histogram.bins()))
 
-    def time(self, work: str) -> Timing:
-        if work.startswith("hops-") and work[5:].isdigit():
-            # SciPy has no batch, so a batch costs it that many searches.
-            return Timing("SciPy", self.search_ms * int(work[5:]))
-        return {
-            "distances-1": self.distances,
-            "components": self.components,
-            "strong": self.strong,
+    def time(self, work: str) -> Timing | None:
+        """None for a work that is held against Kleene's own plain batch."""
+        analysis, _, queries = work.partition("-")
+        # SciPy has no batch, so a batch costs it that many searches.
+        if analysis == "hops" and queries.isdigit():
+            return Timing("SciPy", self.search_ms * int(queries))
+        if analysis == "distances":
+            one = self.distances
+            return one if queries == "1" else Timing("SciPy", one.ms * int(queries))
+        timings: dict[str, Callable[[], Timing]] = {
+            "components": partial(self.components, directed=False),
+            "strong": partial(self.components, connection="strong"),
             "closure": self.closure,
             "hops-all": self.all_hops,
-        }[work]()
+        }
+        return timings[work]() if work in timings else None
 
 
-def jobs(graphs: list[str]) -> list[tuple[str, str]]:
-    """Pairs of a graph and its works."""
-    chosen = [(graph, "hops-1,distances-1,components,hops-batch") for graph in graphs]
+def jobs(graphs: list[str] | None, works: str) -> list[tuple[list[str], str]]:
+    """Pairs of at most one graph and its works."""
+    if graphs is not None:
+        return [([graph], works) for graph in graphs] or [([], works)]
+    chosen = [([], "small-query,cache-hit"), *(([graph], works) for graph in GENERATED)]
     if data := os.environ.get("KLEENE_TEST_DATA"):
-        chosen.append((f"{data}/harp-lab/p2p-Gnutella31.tsv.gz", "closure,strong,hops-all"))
-        chosen.append((f"{data}/harp-lab/usroads.tsv.gz", "closure,strong"))
+        chosen.append(([f"{data}/harp-lab/p2p-Gnutella31.tsv.gz"], "closure,strong,hops-all"))
+        chosen.append(([f"{data}/harp-lab/usroads.tsv.gz"], "closure,strong"))
     return chosen
 
 
@@ -168,26 +175,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="kleene_bench")
     parser.add_argument("folder", type=Path, help="for the graphs, and the figures in cpu.jsonl")
-    parser.add_argument("--graphs", nargs="*", default=["kron20", "urand20", "road1024"])
+    parser.add_argument("--graphs", nargs="*", help="in place of the whole suite")
+    parser.add_argument("--works", default=WORKS)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--libigraph", help="igraph's C library, version 1, to add its closure")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     networkit.setNumberOfThreads(arguments.threads)
     arguments.folder.mkdir(parents=True, exist_ok=True)
 
     latest = arguments.folder / "latest.jsonl"
     with (arguments.folder / "cpu.jsonl").open("w") as results:
-        for graph, works in jobs(arguments.graphs):
+        for graph, works in jobs(arguments.graphs, arguments.works):
             latest.unlink(missing_ok=True)
-            command = [arguments.program, graph, "--works", works, "--json", latest]
+            command = [arguments.program, *graph, "--works", works, "--json", latest, *options]
             command += ["--threads", str(arguments.threads), "--export", arguments.folder]
             subprocess.run(command, check=True)
             figures = [json.loads(line) for line in latest.read_text().splitlines()]
-            peers = Peers(arguments.folder / figures[0]["graph"])
+            peers = Peers(arguments.folder / figures[0]["graph"]) if graph else None
             for figure in figures:
-                compare(figure, peers.time(figure["work"]))
+                if peers and (timing := peers.time(figure["work"])):
+                    compare(figure, timing)
                 print(json.dumps(figure), file=results, flush=True)
-                if figure["work"] == "closure" and arguments.libigraph:
+                if peers and figure["work"] == "closure" and arguments.libigraph:
                     timing = peers.closure_by_igraph(arguments.libigraph)
                     compare(figure | {"work": "closure beside igraph"}, timing)
     latest.unlink(missing_ok=True)

@@ -333,10 +333,13 @@ class Pull {
     const bool coded = graph_.reads_codes();
     const bool cuts = !graph_.cut_heads.empty();
     for (u32 count = 0; next < open && count < block_arcs; ++next) {
-      const u64 coming = rows_[std::min(next + ahead, open - 1)].arc;
+      const Row& later = rows_[std::min(next + ahead, open - 1)];
+      const u64 coming = later.arc;
+      const u64 last = later.end - 1;
       const auto fetch = [&](const u32* column) {
         fetch_soon(column + coming);
-        if (stride > 4) fetch_soon(column + coming + std::min(stride, 16U) - 1);
+        for (u32 reach = 15; stride > 4 && reach < std::min(stride, 48U) + 15; reach += 16)
+          fetch_soon(column + std::min(coming + std::min(reach, stride - 1), last));
       };
       fetch(in.neighbours);
       if (coded && in.codes != nullptr) fetch(in.codes);

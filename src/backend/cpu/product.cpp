@@ -37,15 +37,10 @@ Product::Product(const Layout& layout, const Job& job)
       stride(static_cast<u32>(slots_per_state(layout.node_count))),
       filter{job.filter_words.data(), job.restricted ? job.filter_index : FilterIndex{}} {
   if (has_pattern()) {
-    // Each table has a set of states for each state and class.
-    const auto union_of = [&](u32 table) {
-      u64 states = 0;
-      for (u32 word = 0; word < 2 * filter.index.state_count * filter.index.class_count; ++word)
-        states |= u64{filter.words[table + word]} << (word % 2 * 32);
-      return states;
-    };
-    leaving_states = union_of(filter.index.moves_back);
-    entered_states = union_of(filter.index.moves);
+    leaving_states = 0;
+    // The table has a set of states, in two words, for each state and class.
+    for (u32 word = 0; word < 2 * filter.index.state_count * filter.index.class_count; ++word)
+      leaving_states |= u64{filter.words[filter.index.moves_back + word]} << (word % 2 * 32);
   }
   if (filter.index.entries == 0) return;
   std::vector<NodeId> tails;

@@ -104,9 +104,8 @@ struct Product {
   u32 stride;
   /// Bars nothing unless the job is restricted; its rows are there in any case.
   Filter filter;
-  /// The states that some arc leads out of, and into.
+  /// The states that some arc leads out of.
   u64 leaving_states = 1;
-  u64 entered_states = 1;
   NodeSieve cut_tails;
   NodeSieve cut_heads;
   NodeSieve avoided;

@@ -231,7 +231,7 @@ void Search::pull_all(const u64* active) {
   const u64 singles = std::min<u64>(words, 32);
   const u64 tasks = singles + (words - singles + grain - 1) / grain;
   for (u64 state = 0; state < run_->graph.filter.index.state_count; ++state) {
-    if ((run_->graph.entered_states & bit_of(state)) == 0) continue;
+    if ((run_->graph.filter.index.entered_states & bit_of(state)) == 0) continue;
     team_.share(tasks, 1, [&](u64 task, u64, unsigned worker) {
       const u64 begin = task < singles ? task : singles + (task - singles) * grain;
       const u64 end = std::min(begin + (task < singles ? 1 : grain), words);

@@ -167,7 +167,9 @@ class Search {
     }
   }
 
-  u64 all_arcs() const { return run_->graph.arc_count * std::popcount(run_->graph.entered_states); }
+  u64 all_arcs() const {
+    return run_->graph.arc_count * std::popcount(run_->graph.filter.index.entered_states);
+  }
   /// True once in a while: so seldom that a pass over the targets costs less than the search.
   bool may_check_targets();
   /// The slots that have a value, in any order; absent if there were too many to list.
