@@ -1,4 +1,5 @@
 // Every kernel that the GPU back end can ask for goes through NVRTC, which needs no card.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <mutex>
@@ -43,6 +44,8 @@ TEST(Kernels, EachFormOfRulesCompiles) {
   const std::string key = "param k = 2 state x: i64 = min seed x = 1 rule dst.x <- ";
   const std::string cell =
       "state c: i64 = flat state m: bits = or seed c = 1 rule dst.m <- src.m | 1 ";
+  std::string long_code = cell;
+  for (int k = 2; k < 40; ++k) long_code += fmt::format("rule dst.c <- src.c * {} ", k);
   struct Form {
     std::string text;
     Shape shape;
@@ -55,7 +58,7 @@ TEST(Kernels, EachFormOfRulesCompiles) {
       {key + "src.x if src.x <= edge.weight / 3.0", Shape::grid, false},
       {key + "i64(src.x * (edge.weight / 3.0) + edge.weight / 7.0)", Shape::lanes, true},
       {key + "src.x / 3 + src.x / 5 + src.x / 7 + src.x / k", Shape::grid, true},
-      {cell, Shape::grid, false},
+      {long_code, Shape::grid, false},
       {cell + "rule dst.c <- src.c + edge.weight + dst.n", Shape::block, true}};
   const Graph graph = test::parse_graph("0>1:2 1>2:5 2>0:9").graph();
   std::vector<KernelSource> sources;

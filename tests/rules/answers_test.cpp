@@ -187,6 +187,21 @@ TEST_P(RuleAnswers, CarryTheColumnWhereItsTermsWouldBeLarger) {
   EXPECT_THAT(answer.report.explain(), HasSubstr("words: 1 of an edge"));
 }
 
+TEST_P(RuleAnswers, MayHaveAsManyStatesAsTheLimit) {
+  // Each edge hands every value on to the next state.
+  std::string text;
+  for (int state = 0; state < 64; ++state)
+    text += fmt::format("state s{0}: i64 = min seed s{0} = {0}000 ", state);
+  for (int state = 0; state < 64; ++state)
+    text += fmt::format("rule dst.s{} <- src.s{} + edge.weight ", (state + 1) % 64, state);
+  const Answer answer = engine().run(parse_graph("0>1:5 1>2:7").graph(), with_rules(text));
+  for (int state = 0; state < 64; ++state) {
+    EXPECT_THAT(
+        answer.states[state].integers,
+        ElementsAre(state * 1000, (state + 63) % 64 * 1000 + 5, (state + 62) % 64 * 1000 + 12));
+  }
+}
+
 TEST_P(RuleAnswers, SumAndLimitAMaxState) {
   const TestGraph graph = parse_graph("0>1:8 1>2:3 0>2:2 2>3:9");
   Request request =
