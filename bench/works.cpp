@@ -245,10 +245,11 @@ void strong_components(Bench& bench, Subject& subject) {
   publish(figure, bench.settings);
 }
 
-/// Times rules against the built-in that gives the same answer.
-void against_built_in(Bench& bench, Subject& subject, Workload workload, const std::string& text) {
+/// Times rules against the built-in that gives the same answer. `{}` is the type of the weights.
+void against_built_in(Bench& bench, Subject& subject, Workload workload, std::string_view text) {
+  const bool real = subject.graph.weight_kind() == WeightKind::real;
   workload.plain = workload.request;
-  workload.request.rules = Rules(text);
+  workload.request.rules = Rules(fmt::format(fmt::runtime(text), real ? "f64" : "i64"));
   workload.expected = [&](const Query& query) {
     const Summary summary = solve_serially(subject.graph, query, workload.plain->analysis);
     return workload.request.rules->is_scalar() ? summary : Summary{summary.reached};
@@ -256,15 +257,15 @@ void against_built_in(Bench& bench, Subject& subject, Workload workload, const s
   measure(bench, subject, workload);
 }
 
+Workload one_by_one(const Subject& subject, std::string_view name, Analysis analysis) {
+  return {fmt::format("{}-1", name), subject.graph, from_first(subject, single_queries, analysis),
+          true};
+}
+
 /// Once with a query at a time, and once as a batch.
 void time_rules(Bench& bench, Subject& subject, std::string_view name, Analysis analysis,
-                std::string text) {
-  const bool real = subject.graph.weight_kind() == WeightKind::real;
-  text = fmt::format(fmt::runtime(text), real ? "f64" : "i64");
-  against_built_in(bench, subject,
-                   {fmt::format("{}-1", name), subject.graph,
-                    from_first(subject, single_queries, analysis), true},
-                   text);
+                std::string_view text) {
+  against_built_in(bench, subject, one_by_one(subject, name, analysis), text);
   against_built_in(bench, subject, batch(bench, subject, name, analysis), text);
 }
 
@@ -281,9 +282,9 @@ void keyed_rules(Bench& bench, Subject& subject) {
 }
 
 void cell_rules(Bench& bench, Subject& subject) {
-  time_rules(bench, subject, "cells", Analysis::distances,
-             "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight "
-             "state m: bits = or  seed m = 1  rule dst.m <- src.m");
+  against_built_in(bench, subject, one_by_one(subject, "cells", Analysis::distances),
+                   "state d: {} = min  seed d = 0  rule dst.d <- src.d + edge.weight "
+                   "state m: bits = or  seed m = 1  rule dst.m <- src.m");
 }
 
 constexpr auto all_works = std::to_array<Work>({
