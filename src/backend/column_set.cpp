@@ -1,6 +1,5 @@
 #include "backend/column_set.hpp"
 
-#include <tsl/robin_map.h>
 #include <xxhash.h>
 
 namespace kleene {
@@ -12,6 +11,8 @@ u64 ColumnSet::size() const {
   }
   return count;
 }
+
+u64 ColumnSet::hash() const { return XXH3_64bits(tiles_.data(), tiles().size_bytes()); }
 
 bool ColumnSet::includes(const ColumnSet& other) const {
   auto own = tiles_.begin();
@@ -72,20 +73,15 @@ void ColumnSet::assign_intersection(const ColumnSet& one, const ColumnSet& other
   }
 }
 
-TaggedSet::TaggedSet(const ColumnSet& columns, u64 own_tag)
-    : set(&columns),
-      tag(own_tag),
-      hash(XXH3_64bits(columns.tiles().data(), columns.tiles().size_bytes()) + own_tag) {}
+Twins::Known Twins::find(u64 hash) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = known_.find(hash);
+  return found != known_.end() ? found->second : Known{};
+}
 
-std::vector<u32> first_equals(std::span<const TaggedSet> items) {
-  tsl::robin_map<u64, u32> first_with(2 * items.size());
-  std::vector<u32> firsts(items.size());
-  for (u32 at = 0; at < items.size(); ++at) {
-    const auto [set, tag, hash] = items[at];
-    const u32 first = first_with.try_emplace(hash, at).first->second;
-    firsts[at] = first == at || (items[first].tag == tag && *items[first].set == *set) ? first : at;
-  }
-  return firsts;
+void Twins::add(u64 hash, Known known) {
+  const std::scoped_lock lock(mutex_);
+  known_.try_emplace(hash, known);
 }
 
 }  // namespace kleene

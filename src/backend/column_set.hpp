@@ -2,9 +2,12 @@
 // and nothing for what it skips.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -60,6 +63,7 @@ class ColumnSet {
   bool empty() const { return tiles_.empty(); }
   u64 bytes() const { return tiles_.capacity() * sizeof(Tile); }
   u64 size() const;
+  u64 hash() const;
   bool includes(const ColumnSet& other) const;
   bool operator==(const ColumnSet&) const = default;
 
@@ -89,17 +93,37 @@ class ColumnSet {
   std::vector<Tile> tiles_;
 };
 
-/// A set, and what else must match for two to count as the same.
-struct TaggedSet {
-  TaggedSet() = default;
-  explicit TaggedSet(const ColumnSet& columns, u64 own_tag = 0);
+/// Finds the sets that are the same. Any threads may use it at once.
+class Twins {
+ public:
+  /// The `name` of an earlier set that is the same and has the same tag. If none is known, it is
+  /// this one's: then `keep()` is called, and gives a copy that lasts as long as this object.
+  template <class Keep>
+  u32 first_like(const ColumnSet& set, u64 tag, u32 name, Keep keep) {
+    const u64 hash = set.hash() + tag;
+    const Known known = find(hash);
+    if (known.set != nullptr && known.tag == tag && *known.set == set) return known.name;
+    add(hash, {&keep(), tag, name});
+    return name;
+  }
 
-  const ColumnSet* set = nullptr;
-  u64 tag = 0;
-  u64 hash = 0;
+  /// For a set that lasts itself.
+  u32 first_like(const ColumnSet& set, u32 name) {
+    return first_like(set, 0, name, [&]() -> const ColumnSet& { return set; });
+  }
+
+ private:
+  struct Known {
+    const ColumnSet* set = nullptr;
+    u64 tag = 0;
+    u32 name = 0;
+  };
+
+  Known find(u64 hash);
+  void add(u64 hash, Known known);
+
+  std::mutex mutex_;
+  tsl::robin_map<u64, Known> known_;
 };
-
-/// For each item, the place of the first that is the same, or where hashes collide its own.
-std::vector<u32> first_equals(std::span<const TaggedSet> items);
 
 }  // namespace kleene

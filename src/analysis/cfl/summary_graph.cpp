@@ -42,19 +42,17 @@ class Builder {
                    std::span<const ColumnSet> returns) {
     const ColumnSet columns = system.columns_of(joins[0].family);
     std::vector<Callers> callers(joins.size());
-    std::vector<TaggedSet> items;
-    for (u32 at = 0; at < joins.size(); ++at) {
-      callers[at].columns.assign_intersection(returns[joins[at].left], columns);
-      items.emplace_back(callers[at].columns);
-    }
-    const std::vector<u32> firsts = first_equals(items);
     std::vector<const Callers*> distinct;
+    Twins twins;
     for (u32 at = 0; at < joins.size(); ++at) {
+      spare_.assign_intersection(returns[joins[at].left], columns);
+      if (spare_.empty()) continue;
       Callers& own = callers[at];
       own.node = nodes_[joins[at].into];
-      if (own.columns.empty()) continue;
-      if (firsts[at] != at) {
-        add(callers[firsts[at]].node, own.node);
+      const u32 first = twins.first_like(
+          spare_, 0, at, [&]() -> auto& { return own.columns = spare_; });
+      if (first != at) {
+        add(callers[first].node, own.node);
         continue;
       }
       own.size = own.columns.size();

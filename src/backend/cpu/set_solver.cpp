@@ -48,13 +48,12 @@ struct Family {
 struct Term {
   u32 join = 0;
   Part part = whole;
-  /// Of the members to read.
-  ColumnSet columns{};
   /// The places among the family's tiles of those that the join meets for the first time.
   std::vector<u32> met{};
+  /// The term that reads the same members, and alone has their columns and their sum.
+  u32 first = 0;
+  ColumnSet columns{};
   ColumnSet sum{};
-  /// What of the sum is new to the join.
-  ColumnSet gain{};
 };
 
 /// One thread's room for a union.
@@ -149,16 +148,17 @@ class Solver {
   void charge(u64 bytes) {
     const u64 total = bytes_ += bytes;
     if (total <= job_.budget_bytes) return;
-    // Three parts of a set and three of each of a join's terms, some with room to grow.
+    // Three parts of a set and two of each of a join's terms, some with room to grow.
     const u64 full_sets = u64{6} * system_.set_count + 8 * system_.joins.size();
     refuse_sets(job_, total,
                 total + full_sets * (system_.column_count / Tile::columns + 1) * sizeof(Tile));
   }
 
   /// A copy takes no more room than it needs.
-  void keep(ColumnSet& set, const ColumnSet& content) {
+  const ColumnSet& keep(ColumnSet& set, const ColumnSet& content) {
     set = content;
-    if (!set.empty()) charge(set.bytes());
+    charge(set.bytes());
+    return set;
   }
 
   void release(ColumnSet& set) {
@@ -221,12 +221,9 @@ class Solver {
       if (!row_of(members_of_, number).empty()) members.push_back(number);
     }
     in_parallel(part_count, members.size(), [&](u64 part, Workshop&) {
-      std::vector<TaggedSet> items;
-      items.reserve(members.size());
-      for (const u32 number : members) items.emplace_back(sets_[number].parts[part]);
-      const std::vector<u32> firsts = first_equals(items);
-      for (u32 at = 0; at < members.size(); ++at) {
-        sets_[members[at]].twins[part] = members[firsts[at]];
+      Twins twins;
+      for (const u32 number : members) {
+        sets_[number].twins[part] = twins.first_like(sets_[number].parts[part], number);
       }
     });
   }
@@ -260,7 +257,7 @@ class Solver {
     return terms;
   }
 
-  TaggedSet choose_members(Term& term, ColumnSet& spare) {
+  void choose_members(Term& term, u32 number, Twins& twins, ColumnSet& spare) {
     const SetSystem::Join& join = system_.joins[term.join];
     const Family& family = families_[join.family];
     const auto& left = sets_[join.left].parts;
@@ -270,8 +267,10 @@ class Solver {
       spare.assign_intersection(left[news], family.columns);
       term.met = tiles_met(spare, left[whole], family.columns);
     }
-    keep(term.columns, spare);
-    return TaggedSet(term.columns, u64{join.family} * part_count + term.part);
+    term.first = spare.empty() ? number
+                               : twins.first_like(
+                                     spare, u64{join.family} * part_count + term.part,
+                                     number, [&]() -> auto& { return keep(term.columns, spare); });
   }
 
   /// A join meets a tile of its family when all that it has there is new.
@@ -292,17 +291,10 @@ class Solver {
 
   void join(std::vector<Term>& terms) {
     const u64 count = terms.size();
-    std::vector<TaggedSet> items(count);
-    in_parallel(count, count,
-                [&](u64 at, Workshop& own) { items[at] = choose_members(terms[at], own.spare); });
-    const std::vector<u32> firsts = first_equals(items);
+    Twins twins;
     in_parallel(count, count, [&](u64 at, Workshop& own) {
-      if (firsts[at] == at) unite(terms[at], own.accumulator);
-    });
-    in_parallel(count, count, [&](u64 at, Workshop& own) {
-      const Set& into = sets_[system_.joins[terms[at].join].into];
-      own.spare.assign_difference(terms[firsts[at]].sum, into.parts[whole]);
-      keep(terms[at].gain, own.spare);
+      choose_members(terms[at], static_cast<u32>(at), twins, own.spare);
+      if (!terms[at].columns.empty()) unite(terms[at], own.accumulator);
     });
 
     for (const u32 number : std::exchange(changed_, {})) {
@@ -314,8 +306,11 @@ class Solver {
       const SetSystem::Join& join = system_.joins[term.join];
       for (const u32 place : term.met) families_[join.family].readers[place].push_back(term.join);
       charge(term.met.size() * 2 * sizeof(term.join));
-      give(join.into, term.gain);
-      for (ColumnSet* set : {&term.columns, &term.sum, &term.gain}) release(*set);
+      give(join.into, terms[term.first].sum);
+    }
+    for (Term& term : terms) {
+      release(term.columns);
+      release(term.sum);
     }
   }
 
