@@ -42,6 +42,8 @@ struct SetSystem {
   std::span<const Member> family(u32 number) const {
     return {members.data() + family_offsets[number], members.data() + family_offsets[number + 1]};
   }
+  /// For each set, the length of the longest chain of copies into it.
+  std::vector<u32> levels() const;
   ColumnSet columns_of(u32 number) const {
     ColumnSet columns;
     for (const Member& member : family(number)) columns.append(member.column);

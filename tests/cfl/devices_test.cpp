@@ -9,21 +9,20 @@
 namespace kleene::test {
 namespace {
 
-constexpr u32 columns = 40'000;
+constexpr u32 columns = 32'000;
 
-/// Set 0 calls every entry, and each further set adds one entry to the last: few sets, much work.
-SetSystem triangle() {
-  SetSystem system{.set_count = 2 * columns + 1, .column_count = columns};
-  system.copies = group_pairs(system.set_count, [](auto add) {
-    for (u32 entry = 1; entry <= columns; ++entry) {
-      add(entry, columns + entry);
-      if (entry > 1) add(columns + entry - 1, columns + entry);
-    }
+/// Set 0 calls every entry. A hub gathers those and hands them to many: few sets, much work.
+SetSystem fan() {
+  constexpr u32 hub = columns + 1;
+  SetSystem system{.set_count = hub + columns / 2, .column_count = columns};
+  system.copies = group_pairs(system.set_count, [&](auto add) {
+    for (u32 entry = 1; entry < hub; ++entry) add(entry, hub);
+    for (u32 set = hub + 1; set < system.set_count; ++set) add(hub, set);
   });
   for (u32 column = 0; column < columns; ++column)
     system.members.push_back({column, 0, column + 1});
   system.family_offsets.push_back(columns);
-  system.wanted = {2 * columns};
+  system.wanted = {hub + 1};
   return system;
 }
 
@@ -48,7 +47,7 @@ TEST(AutomaticDevice, TakesOverLongWorkUnlessItFails) {
   const auto open = [&] { return std::make_unique<SetsStandIn>(script, before); };
   Engine::State engine{{}, DeviceSet({.threads = 1}, open)};
   ASSERT_NE(engine.devices.gpu(), nullptr);
-  const auto device = [&, system = triangle()] {
+  const auto device = [&, system = fan()] {
     Invocation call(engine, nullptr);
     EXPECT_EQ(grammar::match_returns(call, Graph::from_edges({}), system, 0).sets.at(0).size(),
               columns);
@@ -65,10 +64,13 @@ TEST(AutomaticDevice, TakesOverLongWorkUnlessItFails) {
   EXPECT_EQ(engine.devices.gpu(), nullptr);
 }
 
-TEST(AutomaticDevice, LeavesManySmallRoundsToTheCpu) {
+TEST(AutomaticDevice, LeavesManyRoundsAndLongChainsToTheCpu) {
   constexpr double second = 1e9;
-  EXPECT_LT(gpu_set_ns(second, 20, 100'000, 30'000), second / 4);
-  EXPECT_GT(gpu_set_ns(second, 200'000, 100'000, 30'000), second);
+  SetShape shape{.sets = 1e5, .columns = 2e4, .joins = 3e4, .depth = 50};
+  EXPECT_LT(gpu_set_ns(shape, second, 20), second / 4);
+  EXPECT_GT(gpu_set_ns(shape, second, 200'000), second);
+  shape.depth = 8e4;
+  EXPECT_GT(gpu_set_ns(shape, second, 1), second);
 }
 
 }  // namespace

@@ -85,3 +85,11 @@ def test_published_pairs(on_device, case):
     rows = on_device.rows("cfl", next(case.glob("*.g")), next(case.glob("*.cnf")))[1:]
     expected = (case / "expected_all_pairs_reachability.txt").read_text().replace("\t", " ")
     assert sorted(rows) == sorted(expected.splitlines())
+
+
+def test_a_kernel_that_pauses_gives_the_same_count(on_device):
+    edges = (f"{node} {node + 1} {label}" for node in range(999) for label in ("a", "f_1", "g_1"))
+    on_device.write("line.txt", "\n".join(edges))
+    on_device.write("nested.cfg", "S -> eps | S a | S f_i S g_i")
+    environment = os.environ | {"KLEENE_SLICE_MS": "0.05"}
+    assert on_device("cfl line.txt nested.cfg --count", env=environment) == "500500\n"

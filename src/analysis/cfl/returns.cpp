@@ -52,11 +52,15 @@ SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem&
   if (devices.asked() != nullptr) return solve_on(call.use(first), call, graph, job);
 
   DeviceChoice choice = first;
+  const SetShape shape{static_cast<double>(system.set_count),
+                       static_cast<double>(system.column_count),
+                       static_cast<double>(system.joins.size()),
+                       static_cast<double>(std::ranges::max(system.levels()))};
   const Stopwatch spent;
   SetJob trial = job;
   trial.give_up = [&](u64 rounds) {
     const double cpu_ns = spent.ns();
-    const double gpu_ns = gpu_set_ns(cpu_ns, rounds, system.set_count, system.joins.size());
+    const double gpu_ns = gpu_set_ns(shape, cpu_ns, rounds + 1);
     choice = devices.choose({cpu_ns, gpu_ns}, call.report());
     return choice.device != first.device;
   };

@@ -120,6 +120,7 @@ Packing pack(const SetSystem& system, sets::Parameters& p) {
   joins.reserve(system.joins.size());
   for (const auto [left, family, into] : system.joins) joins.push_back({left, family, into});
   packing.copy(p.joins, joins);
+  packing.copy(p.levels, system.levels());
   packing.copy(p.wanted, system.wanted);
   const u64 family_words = pack_families(system, p, packing);
 

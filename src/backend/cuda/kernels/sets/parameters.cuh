@@ -32,6 +32,8 @@ struct Set {
   u32 step;
   /// A bit for each word of `whole`, by its index modulo 32.
   u32 residues;
+  /// The step in which it last read its inputs.
+  u32 pulled;
 };
 
 /// A word of a family's columns.
@@ -66,6 +68,8 @@ enum Stop : u32 { running, paused, arena_full, cancelled };
 /// What one step leaves for the next.
 struct Handover {
   u32 queued;
+  /// The complement of the least level that is queued, in a round that has begun to keep order.
+  u32 least_level;
   u32 stop;
 };
 
@@ -75,6 +79,8 @@ struct Position {
   u32 round;
   /// The last step was of joins.
   bool joined;
+  /// The sets that have been queued in this round, repeats included.
+  u64 queued;
 };
 
 struct Progress {
@@ -108,6 +114,7 @@ struct Parameters {
   const Join* joins;
   /// For each set, the column that it holds once it is woken, or `no_node`.
   const u32* seeds;
+  const u32* levels;
   const u32* wanted;
 
   // All of these start as zeros.

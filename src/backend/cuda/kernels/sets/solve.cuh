@@ -6,6 +6,10 @@
 // One warp owns a set for a step, so no row has two writers. A copy step may read news that is
 // being written; it then finds some of it, or zeros, and the writer queues it again. The join step
 // writes only `given`, which nothing reads in that step.
+//
+// Taking all queued sets at once makes for few steps, but along a chain each set would then be
+// pulled once for every set before it. A round that repeats itself so goes on in the order of
+// levels.
 #pragma once
 
 #include "backend/cuda/kernels/sets/accumulator.cuh"
@@ -14,6 +18,9 @@
 namespace kleene::device::sets {
 
 using Grid = Team<true>;
+
+inline constexpr u32 most_repeats = 8;
+inline constexpr u32 levels_at_once = 8;
 
 class Solver {
  public:
@@ -28,16 +35,19 @@ class Solver {
     } else {
       step_ = resumed.step;
       round_ = resumed.round;
+      queued_ = resumed.queued;
     }
-    Handover last{handover(step_).queued, running};
+    Handover last = handover(step_);
+    last.stop = running;
     bool joined = resumed.joined;
     while (last.stop == running && (last.queued != 0 || !joined)) {
       joined = last.queued == 0;
       if (joined) {
         join_all();
         ++round_;
+        queued_ = 0;
       }
-      for (u32 at = Grid::warp(); at < last.queued; at += Grid::warps()) pull(queue(step_)[at]);
+      pull_all(last);
       if (Grid::thread() == 0 && p_.slice_cycles != 0 && cycle_count() - began > p_.slice_cycles) {
         atomicMax(&handover(step_ + 1).stop, paused);
       }
@@ -54,7 +64,7 @@ class Solver {
       last = next_step();
     }
     if (Grid::thread() != 0) return;
-    p_.progress->position = {step_, round_, joined};
+    p_.progress->position = {step_, round_, joined, queued_};
     outcome.harvest_end = p_.progress->arena_used;
     outcome.rounds = round_ - 1;
     outcome.stop = last.stop;
@@ -80,15 +90,32 @@ class Solver {
   void wake(u32 set) const {
     if (atomicExch(p_.queued_for + set, step_ + 1) == step_ + 1) return;
     queue(step_ + 1)[atomicAdd(&handover(step_ + 1).queued, 1U)] = set;
+    if (queued_ <= u64{most_repeats} * p_.set_count) return;
+    u32& least_level = handover(step_ + 1).least_level;
+    if (~p_.levels[set] > __ldcg(&least_level)) atomicMax(&least_level, ~p_.levels[set]);
+  }
+
+  void pull_all(Handover last) {
+    queued_ += last.queued;
+    Grid::for_each_word(last.queued, [&](u32 at) {
+      const u32 own = at < last.queued ? queue(step_)[at] : no_node;
+      const bool early = own != no_node && last.least_level != 0 &&
+                         p_.levels[own] - ~last.least_level >= levels_at_once;
+      if (early) wake(own);
+      for (u32 lanes = warp_ballot(own != no_node && !early); lanes != 0; lanes &= lanes - 1) {
+        pull(from_lane(own, __ffs(lanes) - 1));
+      }
+    });
   }
 
   void pull(u32 number) {
     Set& set = p_.sets[number];
+    const u32 pulled = from_lane(lane_id() == 0 ? atomicExch(&set.pulled, step_) : 0, 0);
     const u32 end = p_.inputs.offsets[number + 1];
     for (u32 first = p_.inputs.offsets[number]; first < end; first += 32) {
       const Set* input =
           first + lane_id() < end ? p_.sets + p_.inputs.items[first + lane_id()] : nullptr;
-      sum_.add_each(input != nullptr && input->step + 1 >= step_ ? load(input->news) : Row{});
+      sum_.add_each(input != nullptr && input->step >= pulled ? load(input->news) : Row{});
     }
     sum_.add(load(set.given));
     if (const u32 seed = p_.seeds[number]; seed != no_node) sum_.add(Word{seed / 32, bit_of(seed)});
@@ -196,6 +223,7 @@ class Solver {
   /// Both start above what zeroed stamps could be taken for.
   u32 step_ = 1;
   u32 round_ = 1;
+  u64 queued_ = 0;
 };
 
 template <bool shared>
