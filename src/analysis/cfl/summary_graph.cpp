@@ -4,6 +4,9 @@
 #include "analysis/cfl/summary_graph.hpp"
 
 #include <algorithm>
+#include <deque>
+
+#include "analysis/grouping.hpp"
 
 namespace kleene::grammar {
 namespace {
@@ -68,22 +71,26 @@ class Builder {
     std::vector<NodeId> starts;
     starts.reserve(cells_.starts.size());
     for (const u32 cell : cells_.starts) starts.push_back(nodes_[cell]);
-    return {Graph::from_edges({.node_count = count_, .sources = sources_, .targets = targets_}),
+    const auto rows = std::make_shared<Adjacency>(group_pairs(count_, [&](auto list) {
+      for (const auto [from, to] : edges_) list(from, to);
+    }));
+    return {Graph::from_csr({.offsets = std::span<const u64>(rows->offsets),
+                             .targets = rows->neighbours,
+                             .owner = rows}),
             std::move(ends_), std::move(starts)};
   }
 
  private:
   void add(NodeId from, NodeId to) {
-    sources_.push_back(from);
-    targets_.push_back(to);
-    if (sources_.size() % 4096 != 0) return;
-    means_.check(cells_.bytes() + 32 * sources_.size(), "the edges past the grammar's calls");
+    edges_.push_back({from, to});
+    if (edges_.size() % 4096 != 0) return;
+    means_.check(cells_.bytes() + 16 * edges_.size(), "the edges past the grammar's calls");
   }
 
   /// `smaller` is by falling size.
   void feed(const Callers& set, std::span<const Callers* const> smaller,
             std::span<const Member> members) {
-    ColumnSet rest = set.columns;
+    ColumnSet& rest = rest_ = set.columns;
     u64 left = set.size;
     for (const Callers* part : smaller.first(std::min(smaller.size(), most_tries))) {
       if (std::min(left, part->size) < least_shared) break;
@@ -108,8 +115,9 @@ class Builder {
   std::vector<NodeId> nodes_;
   NodeId count_ = 0;
   std::vector<NodeId> ends_;
-  std::vector<NodeId> sources_;
-  std::vector<NodeId> targets_;
+  /// It grows without moving.
+  std::deque<Unfolding::Copy> edges_;
+  ColumnSet rest_;
   ColumnSet spare_;
 };
 

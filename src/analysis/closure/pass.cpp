@@ -69,7 +69,8 @@ void collapse_or_search(Invocation& call, const Queries& queries, Sink& sink) {
 
   call.decisions().notes.emplace_back("strong components are collapsed on the host");
   ClosureMeans means{budget, options.threads, call.control()};
-  call.report().telemetry.peak_bytes = answer_by_closure(queries, sink, means);
+  const u64 used = answer_by_closure(queries, sink, means);
+  call.report().telemetry.peak_bytes = std::max(call.report().telemetry.peak_bytes, used);
   ++call.report().batches;
   if (call.control() != nullptr) call.control()->queries_done += queries.size();
 }

@@ -147,12 +147,15 @@ std::vector<ColumnSet> fetch(const runtime::Gpu& gpu, const sets::Parameters& p,
                  telemetry);
   }
   std::vector<ColumnSet> result(rows.size());
+  ColumnSet growing;
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (rows[at].count == 0) continue;
+    growing.clear();
     for (const auto [index, bits] :
          words.subspan(rows[at].first - outcome.harvest_begin, rows[at].count)) {
-      result[at].append(index / 2, u64{bits} << index % 2 * 32);
+      growing.append(index / 2, u64{bits} << index % 2 * 32);
     }
+    result[at] = growing;
   }
   return result;
 }
