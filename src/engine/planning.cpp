@@ -6,6 +6,7 @@
 
 #include "engine/batch.hpp"
 #include "engine/traversal_passes.hpp"
+#include "engine/values.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/layout_cache.hpp"
 #include "kleene/plan/convergence.hpp"
@@ -55,6 +56,23 @@ bool have_same_seeds(const Queries& queries) {
     if (!std::ranges::equal(queries.seeds(0), queries.seeds(query))) return false;
   }
   return true;
+}
+
+/// A limit on hops, judged by the first query, bounds how much of the graph a search reaches.
+GraphProfile profile_within_limit(const Queries& queries, const Traversal& traversal) {
+  GraphProfile profile = profile_of(*queries.graph().data());
+  const bool counts_hops = queries.analysis() != Analysis::distances && queries.kernel() == nullptr;
+  if (!traversal.limits || !counts_hops || profile.edge_count == 0) return profile;
+  const auto hops = static_cast<double>(limit_key(queries, 0));
+  const double degree = static_cast<double>(profile.edge_count) / profile.node_count *
+                        (traversal.direction == Direction::undirected ? 2 : 1);
+  // After the first hop, a search meets each node as often as that has edges.
+  const double growth = std::max(degree * profile.skew, 2.0);
+  const double ball =
+      static_cast<double>(queries.seeds(0).size()) * degree * std::pow(growth, hops - 1);
+  if (ball < profile.reach_share * profile.node_count)
+    profile.reach_share = ball / profile.node_count;
+  return profile;
 }
 
 double latest_pressure(std::span<const DispatchSample> samples, double overhead_ns) {
@@ -336,7 +354,7 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
   const auto as_double = [](auto weight) { return static_cast<double>(weight); };
   return {.analysis = queries.analysis(),
           .query_count = demand.query_count,
-          .profile = profile_of(graph),
+          .profile = profile_within_limit(queries, traversal),
           .arc_count = layout_size(graph, plain_layout(queries, traversal)).arc_count,
           .state_count = traversal.state_count(),
           .limits = traversal.limits,

@@ -38,6 +38,18 @@ TEST(Preparation, OneQueryDoesNotPayForATransposeAndALongRunDoes) {
   EXPECT_TRUE(script.plans.back().rule.allows(Topology::dense));
 }
 
+TEST(Shapes, QueriesThatALimitKeepsApartTakeNoLanes) {
+  Script script;
+  auto engine = engine_on(script);
+  const TestGraph graph = shallow(20000);
+  Request request = hops_from(Random(1).nodes(graph, 500));
+  searched(engine, graph.graph(), request);
+  EXPECT_EQ(script.plans.back().shape, Shape::lanes);
+  request.restrictions.limit = std::int64_t{2};
+  searched(engine, graph.graph(), request);
+  EXPECT_EQ(script.plans.back().shape, Shape::block);
+}
+
 TEST(Preparation, APassWithoutEvidenceIsNotTaken) {
   Script script;
   auto engine = engine_on(script);

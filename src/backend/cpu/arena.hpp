@@ -35,6 +35,7 @@ class Arena {
     return items;
   }
 
+  Team team() const { return team_; }
   u64 bytes() const { return bytes_; }
 
  private:

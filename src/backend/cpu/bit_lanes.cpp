@@ -10,6 +10,7 @@
 #include "backend/cpu/bit_row.hpp"
 #include "backend/cpu/lane_levels.hpp"
 #include "backend/cpu/search.hpp"
+#include "backend/cpu/starting_line.hpp"
 #include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/worklist.hpp"
 
@@ -136,7 +137,7 @@ class BitLanes final : public Search {
         search.changed_.add_owned(head, added);
       }
       if (wanted.without(row).any()) return false;
-      // Lanes never come back to life, so the slot stays full.
+      // The slot stays full, unless waiting lanes come back.
       search.full_[head / 64] |= bit_of(head);
       search.workers_[worker].filled_arcs +=
           search.run_->graph.in.degree(search.run_->graph.node_of(head));
@@ -149,6 +150,7 @@ class BitLanes final : public Search {
   void start() override {
     level_ = 0;
     levels_.start(run_->job);
+    line_.start(*run_, spec_.in_step && counts_suffice() && run_->job.limits.empty());
     live_ = {};
     for (Worker& worker : workers_) worker.filled_arcs = 0;
     tallies_.assign(run_->lane_count, {});
@@ -164,7 +166,12 @@ class BitLanes final : public Search {
     changed_.drain(frontier_);
     live_ = {};
     for (Worker& worker : workers_) live_ = live_ | std::exchange(worker.grown, {});
+    live_ = live_ | line_.waiting();
+    const std::span<const Slot> lined_up =
+        line_.steer(frontier_, run_->graph, level_,
+                    [&](Slot slot) { return next_[slot].without(seen_[slot]); });
     if (spec_.in_step && frontier_.size() > 0) commit();
+    if (!lined_up.empty()) go_on_from(lined_up);
     Row done;
     if (!run_->job.limits.empty()) {
       live_.for_each_lane([&](u32 lane) {
@@ -175,6 +182,18 @@ class BitLanes final : public Search {
     if (may_check_targets()) live_ = live_ & lanes_missing_targets();
     ++level_;
     return live_.any();
+  }
+
+  void go_on_from(std::span<const Slot> slots) {
+    live_ = live_.without(line_.waiting());
+    line_.note_round();
+    for (const Slot slot : slots) changed_.add(slot);
+    frontier_.clear(team_);
+    changed_.drain(frontier_);
+    // What a pull has found to be full may not be so for the lanes that waited.
+    if (open_arcs() == all_arcs()) return;
+    fill(team_, full_, u64{0});
+    for (Worker& worker : workers_) worker.filled_arcs = 0;
   }
 
   void commit() {
@@ -204,7 +223,9 @@ class BitLanes final : public Search {
 
   void drain_counters() {
     for (Worker& worker : workers_) {
-      worker.counter.drain([&](u32 lane, u64 count) { add_hops(tallies_[lane], count, level_); });
+      worker.counter.drain([&](u32 lane, u64 count) {
+        add_hops(tallies_[lane], count, level_ - line_.lost_rounds(lane));
+      });
     }
   }
 
@@ -295,6 +316,7 @@ class BitLanes final : public Search {
   LaneLevels<Row> levels_;
   /// The slots that every live lane has seen or avoids.
   std::span<u64> full_;
+  StartingLine<Row> line_;
   Worklist changed_;
   std::span<Worker> workers_;
   /// For each thread, room for the barred lanes of a block whose offers meet several rows.

@@ -150,7 +150,7 @@ class ValueSearch : public Search {
       return true;
     }
     slide_window();
-    waiting_.select(team_, frontier_, [this](unsigned worker) {
+    waiting_.select(frontier_, [this](unsigned worker) {
       return [values = values_for(worker), top = top_](Slot slot) { return values[slot] <= top; };
     });
     if (!run_->job.targets || !targets_settled()) return true;

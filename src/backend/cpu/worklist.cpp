@@ -6,8 +6,10 @@ namespace kleene::cpu {
 
 void Worklist::drain(Frontier& frontier) {
   if (queue_.overflowed()) {
-    for (u64 word = 0; word < bits_.size(); ++word)
-      frontier.bits()[word] |= std::exchange(bits_[word], 0);
+    team_.for_work(bits_.size() / 4).share(bits_.size(), 4096, [&](u64 begin, u64 end, unsigned) {
+      for (u64 word = begin; word < end; ++word)
+        frontier.bits()[word] |= std::exchange(bits_[word], 0);
+    });
     frontier.add_mapped(size(), false);
     queue_.resize(0);
   } else {

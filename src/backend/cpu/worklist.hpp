@@ -1,7 +1,6 @@
 #pragma once
 
 #include "backend/cpu/frontier.hpp"
-
 #include "backend/cpu/vector_isa.hpp"
 
 namespace kleene::cpu {
@@ -11,8 +10,9 @@ namespace kleene::cpu {
 class Worklist {
  public:
   Worklist(Arena& arena, u64 slot_count, u64 capacity)
-      // Past a few members in each word, the bitmap is the quicker to scan, and gives them sorted.
-      : queue_(arena, std::min(capacity, slot_count / 32 + chunk_slots)),
+      // The bitmap gives many members sooner, and sorted, since the whole team can scan it.
+      : team_(arena.team()),
+        queue_(arena, std::min(capacity, slot_count / 16 / std::max(team_.size, 2U) + chunk_slots)),
         bits_(arena.filled<u64>(words_for(slot_count))) {}
 
   u64 size() const { return queue_.offered(); }
@@ -57,9 +57,9 @@ class Worklist {
   /// Moves the members that are due into an empty frontier. `due_for(worker)` gives the test of a
   /// slot.
   template <class Due>
-  void select(Team team, Frontier& frontier, const Due& due_for) {
+  void select(Frontier& frontier, const Due& due_for) {
     if (queue_.overflowed()) {
-      select_from_bitmap(team.for_work(size()), frontier, due_for);
+      select_from_bitmap(team_.for_work(size() + bits_.size()), frontier, due_for);
     } else {
       vectorised([&] { select_from_queue(frontier, due_for(0)); });
     }
@@ -119,6 +119,7 @@ class Worklist {
   /// Lists the `count` members again, if they fit.
   void relist(u64 count);
 
+  Team team_;
   SlotQueue queue_;
   std::span<u64> bits_;
 };
