@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <mutex>
 
 #include "kleene/error.hpp"
 #include "kleene/types.hpp"
@@ -15,12 +16,9 @@ namespace {
 constexpr u32 absent = NameSlots::absent;
 /// How many names ahead each step of a look-up is prefetched.
 constexpr std::size_t lead = 16;
-
-/// A name, or a pair of offsets, often runs on into the next cache line.
-void prefetch_two_lines(const void* at) {
-  __builtin_prefetch(at);
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + 31));
-}
+/// So many names are looked up at a time: their slots stay in the cache, and a lock is held
+/// briefly.
+constexpr std::size_t step = 1024;
 
 }  // namespace
 
@@ -28,22 +26,56 @@ void NameBatch::add(std::string_view name) {
   const bool may_be_integer = !name.empty() && name[0] <= '9' && name[0] >= '-';
   const i64 key = may_be_integer ? canonical_integer(name).value_or(text_key) : text_key;
   keys_.push_back(key);
-  if (key == text_key)
-    texts_.push_back({name.data(), static_cast<u32>(name.size()), hash_name(name)});
+  if (key == text_key) texts_.push_back({name, hash_name(name)});
+}
+
+void NameTable::find_known(NameBatch& batch) const {
+  sharing_->asked_early = true;
+  if (batch.texts_.size() != batch.size() || !sharing_->mostly_known) return;
+  batch.known_.resize(batch.size());
+  std::vector<NameBatch::Text> others;
+  std::array<u32, step> found{};
+  for (std::size_t first = 0; first < batch.size(); first += step) {
+    const std::span known(&batch.known_[first], std::min(step, batch.size() - first));
+    const std::shared_lock lock(sharing_->growing);
+    short_names_.find_all({&batch.texts_[first], known.size()}, known.data());
+    others.clear();
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      if (known[i] == absent) others.push_back(batch.texts_[first + i]);
+    }
+    slots_.find_all(stored_texts(), std::span<const NameBatch::Text>(others), found.data());
+    std::size_t next = 0;
+    for (u32& number : known) {
+      if (number == absent) number = found[next++];
+    }
+  }
 }
 
 void NameTable::number(const NameBatch& batch, u32* numbers) {
+  std::ranges::copy(batch.known_, numbers);
+  const bool looked = !batch.known_.empty();
+  if (looked && std::ranges::count(batch.known_, absent) == 0) return;
+
+  const std::scoped_lock lock(sharing_->growing);
+  const u32 before = count_;
   if (!holds_texts_ && !batch.texts_.empty()) switch_to_texts();
   if (!holds_texts_) {
     number_integers(batch.keys_, numbers);
+  } else if (looked) {
+    number_new_texts(batch.texts_, numbers);
   } else if (batch.texts_.size() == batch.size()) {
     number_texts(batch.texts_, numbers);
   } else {
     number_spelled(batch.keys_, batch.texts_.data(), numbers);
   }
+  const bool mostly_known =
+      sharing_->asked_early && holds_texts_ && count_ - before < batch.size() / 8;
+  if (mostly_known) short_names_.catch_up(stored_texts(), count_);
+  sharing_->mostly_known = mostly_known;
 }
 
 Names NameTable::finish() {
+  short_names_ = {};
   slots_ = {};
   dense_ = {};
   if (holds_texts_) return {count_, Names::Texts{offsets_.finish(), bytes_.finish()}};
@@ -100,35 +132,35 @@ void NameTable::widen_dense(i64 name) {
   }
 }
 
-// A look-up reads a slot, then an offset, then the bytes: three misses, prefetched in turn.
+Names::Texts NameTable::stored_texts() const {
+  return {{offsets_.items(), nullptr}, {bytes_.items(), nullptr}};
+}
+
 void NameTable::number_texts(std::span<const NameBatch::Text> names, u32* numbers) {
-  constexpr u32 fits_in_cache = 1 << 14;
+  for (std::size_t first = 0; first < names.size(); first += step) {
+    const auto some = names.subspan(first, std::min(step, names.size() - first));
+    slots_.find_all(stored_texts(), some, numbers + first);
+    number_new_texts(some, numbers + first);
+  }
+}
+
+// A name that was absent may have come up since.
+void NameTable::number_new_texts(std::span<const NameBatch::Text> names, u32* numbers) {
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (count_ > fits_in_cache && i + 3 * lead < names.size()) {
-      slots_.prefetch(names[i + 3 * lead].hash);
-      const u32 later = slots_.guess(names[i + 2 * lead].hash);
-      if (later != absent) prefetch_two_lines(&offsets_[later]);
-      const u32 sooner = slots_.guess(names[i + lead].hash);
-      if (sooner != absent) prefetch_two_lines(&bytes_[offsets_[sooner]]);
-    }
-    const std::string_view name(names[i].bytes, names[i].size);
-    u32 number = slots_.find(names[i].hash, [&](u32 stored) {
-      const u64 begin = offsets_[stored];
-      return name == std::string_view(bytes_.data() + begin, offsets_[stored + 1] - begin);
-    });
-    if (number == absent) {
-      number = next_number();
-      bytes_.append(name);
-      offsets_.push_back(bytes_.size());
-      slots_.insert(names[i].hash, number);
-    }
-    numbers[i] = number;
+    if (numbers[i] != absent) continue;
+    const NameBatch::Text& text = names[i];
+    numbers[i] =
+        slots_.find(text.hash, [&](u32 stored) { return stored_texts()[stored] == text.name; });
+    if (numbers[i] != absent) continue;
+    numbers[i] = next_number();
+    bytes_.append(text.name);
+    offsets_.push_back(bytes_.size());
+    slots_.insert(text.hash, numbers[i]);
   }
 }
 
 void NameTable::number_spelled(std::span<const i64> keys, const NameBatch::Text* texts,
                                u32* numbers) {
-  constexpr std::size_t step = 1024;
   std::vector<std::array<char, sizeof(Names::Scratch)>> digits(std::min(step, keys.size()));
   std::vector<NameBatch::Text> spelled;
   for (std::size_t first = 0; first < keys.size(); first += step) {
@@ -140,7 +172,7 @@ void NameTable::number_spelled(std::span<const i64> keys, const NameBatch::Text*
       }
       auto& room = digits[spelled.size()];
       const std::string_view text(room.data(), std::to_chars(room.begin(), room.end(), key).ptr);
-      spelled.push_back({text.data(), static_cast<u32>(text.size()), hash_name(text)});
+      spelled.push_back({text, hash_name(text)});
     }
     number_texts(spelled, numbers + first);
   }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <charconv>
 #include <mutex>
@@ -19,8 +18,6 @@ static_assert(Names::absent == NameSlots::absent);
 struct Names::Index {
   /// Indexing a long list costs about as much as this many scans, which a one-off query is spared.
   static constexpr unsigned scans_allowed = 8;
-  /// So many look-ups wait for memory at once.
-  static constexpr std::size_t group = 32;
 
   std::atomic<unsigned> scans{0};
   std::once_flag built;
@@ -53,25 +50,11 @@ struct Names::Index {
     return number == absent ? std::nullopt : std::optional(number);
   }
 
-  /// Starts loading what `find` will read for each name: a slot, then an item, then its bytes.
   template <class List, class Name>
-  void prefetch(const List& list, std::span<const Name> names) const {
-    std::array<u32, group> keys{};
-    for (std::size_t i = 0; i < names.size(); ++i) slots.prefetch(keys[i] = hash_name(names[i]));
-    for (u32& key : std::span(keys).first(names.size())) {
-      key = slots.guess(key);
-      if (key == absent) continue;
-      if constexpr (std::is_same_v<List, Texts>) {
-        __builtin_prefetch(&list.offsets[key]);
-      } else {
-        __builtin_prefetch(&list[key]);
-      }
-    }
-    if constexpr (std::is_same_v<List, Texts>) {
-      for (const u32 number : std::span(keys).first(names.size())) {
-        if (number != absent) __builtin_prefetch(list[number].data());
-      }
-    }
+  void find_all(const List& list, u32 count, const std::vector<Hashed<Name>>& names, u32* numbers) {
+    build(list, count);
+    scans = scans_allowed;
+    slots.find_all(list, std::span(names), numbers);
   }
 };
 
@@ -116,26 +99,24 @@ std::optional<u32> Names::find(std::string_view name) const {
 }
 
 std::vector<u32> Names::find_all(std::span<const std::string_view> names) const {
-  const bool many = names.size() > Index::scans_allowed;
-  const auto* texts = many ? std::get_if<Texts>(&storage_) : nullptr;
-  const auto* integers = many ? std::get_if<Integers>(&storage_) : nullptr;
-  if (texts != nullptr) index_->build(*texts, count_);
-  if (integers != nullptr) index_->build(*integers, count_);
-  if (many && index_) index_->scans = Index::scans_allowed;
-
   std::vector<u32> numbers(names.size());
-  for (std::size_t first = 0; first < names.size(); first += Index::group) {
-    const auto group = names.subspan(first, std::min(Index::group, names.size() - first));
-    if (texts != nullptr) index_->prefetch(*texts, group);
-    if (integers != nullptr) {
-      std::array<i64, Index::group> values{};
-      std::ranges::transform(group, values.begin(), [](std::string_view name) {
-        return canonical_integer(name).value_or(0);
-      });
-      index_->prefetch(*integers, std::span<const i64>(values).first(group.size()));
-    }
-    std::ranges::transform(group, &numbers[first],
+  if (!index_ || names.size() <= Index::scans_allowed) {
+    std::ranges::transform(names, numbers.begin(),
                            [&](std::string_view name) { return find(name).value_or(absent); });
+  } else if (const auto* texts = std::get_if<Texts>(&storage_)) {
+    std::vector<Hashed<std::string_view>> hashed;
+    for (const std::string_view name : names) hashed.push_back({name, hash_name(name)});
+    index_->find_all(*texts, count_, hashed, numbers.data());
+  } else {
+    std::vector<Hashed<i64>> hashed;
+    std::vector<std::size_t> no_integers;
+    for (const std::string_view name : names) {
+      const std::optional<i64> value = canonical_integer(name);
+      if (!value) no_integers.push_back(hashed.size());
+      hashed.push_back({value.value_or(0), hash_name(value.value_or(0))});
+    }
+    index_->find_all(std::get<Integers>(storage_), count_, hashed, numbers.data());
+    for (const std::size_t place : no_integers) numbers[place] = absent;
   }
   return numbers;
 }

@@ -57,9 +57,11 @@ class EdgeWorker final : public BlockWorker {
     RowReader& row = reader_.emplace(block, layout_.separator);
     for (;;) {
       if (plain) row.position() = read_plain_rows(row.position(), block.end());
-      if (!row.next()) return;
+      if (!row.next()) break;
       read_row(row, block);
     }
+    all_.nodes.ids.find_known(ends_);
+    all_.label_names.find_known(labels_);
   }
 
   void merge(const Block& block) override {

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <random>
+#include <ranges>
+#include <set>
 
 #include "graph/graph_data.hpp"
 #include "support/files.hpp"
@@ -198,6 +200,32 @@ TEST_F(EdgeList, ManyBlocksGiveOneGraphOnAnyNumberOfThreads) {
   EXPECT_TRUE(edges_of(serial) == expected);
   EXPECT_TRUE(edges_of(parallel) == expected);
   EXPECT_TRUE(ids_of(serial) == ids_of(parallel));
+}
+
+TEST_F(EdgeList, TextIdsThatRepeatKeepTheirOrderOfAppearance) {
+  std::mt19937 random(2);
+  std::string text = "src,dst\n";
+  std::string expected;
+  std::string order;
+  std::set<std::string> seen;
+  for (unsigned row = 0; row < 120'000; ++row) {
+    // New ids keep coming, of every length up to 40, and differ only at their end.
+    std::array<std::string, 2> ends;
+    for (std::string& id : ends) {
+      const auto number = random() % (500 + row / 20);
+      id = std::string(1 + number % 37, 'n') + std::to_string(number);
+      if (seen.insert(id).second) order += (order.empty() ? "" : " ") + id;
+    }
+    text += fmt::format("{},{}\n", ends[0], ends[1]);
+    expected += fmt::format("{}{}>{}", row == 0 ? "" : " ", ends[0], ends[1]);
+  }
+  const Graph graph = read_graph(write("g.csv", text), {.threads = 3});
+  EXPECT_TRUE(edges_of(graph) == expected);
+  EXPECT_TRUE(ids_of(graph) == order);
+
+  std::ranges::replace(order, ' ', '\n');
+  const std::vector<NodeId> listed = read_nodes(write("ids.txt", order), graph);
+  EXPECT_TRUE(std::ranges::equal(listed, std::views::iota(NodeId{0}, graph.node_count())));
 }
 
 TEST_F(EdgeList, TheFirstOfSeveralFaultsIsReported) {

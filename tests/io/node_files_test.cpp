@@ -43,6 +43,14 @@ TEST_F(NodeFiles, ListsKeepOrderAndRepeats) {
   EXPECT_THAT(error_of([&] { nodes("a,7\n"); }), HasSubstr("unknown node \"a,7\""));
 }
 
+TEST_F(NodeFiles, ALongListOfIntegersIsStillText) {
+  const Graph numbered = read_graph(write("n.txt", "5 0\n"));
+  const std::string list = "0\n5\n0\n5\n0\n5\n0\n5\n# and\n5\n";
+  EXPECT_THAT(read_nodes(write("f.txt", list), numbered), ElementsAre(1, 0, 1, 0, 1, 0, 1, 0, 0));
+  EXPECT_THAT(error_of([&] { read_nodes(write("f.txt", list + "00\n"), numbered); }),
+              HasSubstr("f.txt:11: unknown node \"00\""));
+}
+
 TEST_F(NodeFiles, QueriesCarryTheirOwnRestrictions) {
   const auto read = queries(
       "{\"from\": \"a\", \"to\": null}\r\n\n# what if\n"
