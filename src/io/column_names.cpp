@@ -50,11 +50,12 @@ constexpr auto pairs = std::to_array<Pair>({
     {"dependent", "dependency", 3},
     {"citing", "cited", 3},
     {"node1", "node2", 3},
+    {":start_id", ":end_id", 3},
 });
 constexpr auto weight_words =
     std::to_array<Word>({{"weight", 0}, {"cost", 1}, {"length", 1}, {"distance", 2}});
 constexpr auto label_words = std::to_array<Word>(
-    {{"label", 0}, {"type", 1}, {"kind", 2}, {"relation", 3}, {"predicate", 4}});
+    {{"label", 0}, {"type", 1}, {":type", 1}, {"kind", 2}, {"relation", 3}, {"predicate", 4}});
 constexpr auto index_words = std::to_array<Word>({{"index", 0}});
 
 /// In lower case, and without a unit: "Length (m)" is "length".

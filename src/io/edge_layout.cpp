@@ -55,7 +55,10 @@ std::optional<EdgeRoles> infer_roles(SampleRows rows) {
 class LayoutReader {
  public:
   LayoutReader(TextInput& input, const ReadOptions& options, bool is_csv)
-      : input_(input), options_(options), is_csv_(is_csv), head_(peek_table(input)) {}
+      : input_(input),
+        options_(options),
+        is_csv_(is_csv),
+        head_(peek_table(input, &last_comment_)) {}
 
   EdgeLayout read() {
     layout_.separator = detect_separator(head_);
@@ -206,6 +209,20 @@ class LayoutReader {
     return is_csv_ && (options_.columns.empty() || std::ranges::none_of(rest, repeats_first));
   }
 
+  /// NumPy writes a header as a comment. That is harmless unless it puts the ends elsewhere.
+  void check_commented_header(const SampleRow& first) const {
+    const std::string line = last_comment_ + '\n' + std::string(Block::padding, '\0');
+    const std::vector<SampleRow> rows =
+        sample_rows({{line.data(), last_comment_.size() + 1}, {}}, layout_.separator);
+    if (rows.empty() || rows[0].fields.size() != first.fields.size()) return;
+    const auto ends = find_ends(rows[0].fields);
+    if (ends.size() != 1 || (ends[0].source == 0 && ends[0].target == 1)) return;
+    fail(first,
+         fmt::format("comes under the comment {}, which looks like a header",
+                     in_quotes(rows[0].text)),
+         "remove the comment mark, or name the columns with --columns");
+  }
+
   void read_without_header(SampleRows rows) {
     if (rows.empty()) return;
     if (!options_.header && may_be_header(rows)) {
@@ -217,6 +234,7 @@ class LayoutReader {
                            : ""));
     }
     if (!options_.columns.empty()) return;
+    check_commented_header(rows[0]);
     const std::optional<EdgeRoles> roles = infer_roles(rows);
     if (!roles) fail(rows[0], "has columns that could mean several things", name_the_columns);
     layout_.roles = *roles;
@@ -226,6 +244,7 @@ class LayoutReader {
   TextInput& input_;
   const ReadOptions& options_;
   bool is_csv_;
+  std::string last_comment_;
   Block head_;
   EdgeLayout layout_;
 };

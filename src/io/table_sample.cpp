@@ -46,8 +46,12 @@ void skip_separator_hint(TextInput& input) {
   }
 }
 
-Block peek_table(TextInput& input) {
-  input.peek_line(is_blank_or_comment);
+Block peek_table(TextInput& input, std::string* last_comment) {
+  input.peek_line([&](std::string_view line) {
+    if (!is_blank_or_comment(line)) return false;
+    if (last_comment != nullptr && !trimmed(line).empty()) *last_comment = trimmed(line).substr(1);
+    return true;
+  });
   skip_separator_hint(input);
   return input.peek();
 }

@@ -26,7 +26,7 @@ struct SampleRow {
 void skip_separator_hint(TextInput& input);
 
 /// Passes over the comments at the top of `input`, and returns the lines after them.
-Block peek_table(TextInput& input);
+Block peek_table(TextInput& input, std::string* last_comment = nullptr);
 
 /// The first few dozen rows of `head`, or those before a malformed one.
 std::vector<SampleRow> sample_rows(const Block& head, char separator);

@@ -50,7 +50,7 @@ std::optional<std::string> from_utf16(std::string bytes) {
 
 /// Empty if the bytes may be text.
 std::string_view why_not_text(std::string_view start) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kinds{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kinds{{
       {"\xfd"
        "7zXZ",
        "is compressed with xz: pipe it through `xz -dc`, and give the file as -"},
@@ -60,6 +60,9 @@ std::string_view why_not_text(std::string_view start) {
        "is compressed with bzip2: pipe it through `bzip2 -dc`, and give the file as -"},
       {"PK\3\4", "is a zip archive or a workbook, not text: unpack it, or save it as CSV"},
       {"PAR1\x15", "is a Parquet file, not text: save it as CSV"},
+      {"version https://git-lfs", "is a Git LFS pointer: fetch the file with `git lfs pull`"},
+      {"<!DOCTYPE", "is a web page or XML, not a table: a download may have failed"},
+      {"<?xml ", "is XML, not a table: save it as CSV"},
       {"\x89KLEENE\n",
        "is a saved graph, which is read only as a graph, from an uncompressed file"},
   }};

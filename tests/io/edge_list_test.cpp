@@ -31,6 +31,8 @@ TEST_F(EdgeList, EverySpellingGivesTheSameGraph) {
            "Weight,TO,From\n5,2,1\n7,3,2\n",
            "Road network\nExported,2024\n\nsource,target,Length (m)\n1,2,5\n2,3,7\n",
            "sep=,\r\n1,2,5\r\n2,3,7\r\n",
+           "# source,target,weight\n1,2,5\n2,3,7\n",
+           ":START_ID(Town),:END_ID(Town),cost\n1,2,5\n2,3,7\n",
            "sep=;\nsrc;dst;cost\n1;2;5\n2;3;7\n",
            "All roads from here to there\nsrc dst weight\n1 2 5\n2 3 7\n",
            ",caller,callee,weight\n0,1,2,5\n1,2,3,7\n",
@@ -99,8 +101,9 @@ TEST_F(EdgeList, AmbiguousRowsNameTheOptionThatSettlesThem) {
           "g.csv:1: \"alice,bob\" could be a header or an edge: give --header or --no-header"));
   EXPECT_THAT(refusal("g.txt", "u v\n1 2\n"), HasSubstr("--header"));
   EXPECT_THAT(refusal("g.txt", "a b\nfrom to\nc d\n"), HasSubstr("--no-header"));
-  for (const char* text : {"1 knows 2\n", "a b 1\n", "0 1 2 3.5\n", "1 2 5kg\n", "1 2 n/a\n2 3 4\n",
-                           "src dst from to\n", "src,dst\n1,2.0\n2,3.0\n"}) {
+  for (const char* text :
+       {"1 knows 2\n", "a b 1\n", "0 1 2 3.5\n", "1 2 5kg\n", "1 2 n/a\n2 3 4\n",
+        "src dst from to\n", "src,dst\n1,2.0\n2,3.0\n", "# weight,source,target\n5,1,2\n"}) {
     EXPECT_THAT(refusal("g.txt", text), HasSubstr("--columns")) << text;
   }
 
@@ -138,6 +141,9 @@ TEST_F(EdgeList, MalformedRowsGiveTheirLine) {
 }
 
 TEST_F(EdgeList, WhatIsNotTextIsNamed) {
+  EXPECT_THAT(refusal("g.txt", "version https://git-lfs.github.com/spec/v1\nsize 9\n"),
+              HasSubstr("LFS pointer"));
+  EXPECT_THAT(refusal("g.txt", "<!DOCTYPE html>\n"), HasSubstr("web page"));
   const std::string packed = gzipped("1 2\n3 4\n");
   for (std::size_t size = 2; size < packed.size(); ++size) {
     EXPECT_THAT(refusal("g.gz", packed.substr(0, size)), HasSubstr("cut off")) << size;
