@@ -116,3 +116,21 @@ def test_the_examples_of_the_manual(page, monkeypatch):
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert (failed, tried > 0) == (0, True)
+
+
+def test_nvrtc_is_sought_first_where_the_extras_put_it(tmp_path, monkeypatch):
+    for file in ("cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12"):
+        (tmp_path / "nvidia" / file).parent.mkdir(parents=True)
+        (tmp_path / "nvidia" / file).write_text("no library")
+    (tmp_path / "nvidia/__init__.py").touch()
+    monkeypatch.delenv("KLEENE_NVRTC", raising=False)
+    monkeypatch.setenv("KLEENE_CACHE_DIR", str(tmp_path))
+    script = f"""
+import sys
+sys.path.insert(0, {str(tmp_path)!r})
+import kleene
+kleene.Graph.from_edges([0], [1]).emit({str(ROOT / "examples/rules/widest.kl")!r}, "ptx")
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "DeviceError" in ended.stderr
+    assert str(tmp_path / "nvidia") in ended.stderr
