@@ -175,6 +175,8 @@ class ClusterGraph(Queries):
                     first, future = running[0]
                     answer, figures = _result_of(future, progress)
                     running.popleft()
+                    # Left to the collector, it would fill its worker, and run again if that died.
+                    future.release()
                     running.extend(islice(waiting, 1))
                     progress.queries_done += figures["queries"]
                     stats.append(figures)

@@ -4,7 +4,7 @@ import signal
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 
 import kleene
 from support import ROOT, lattice, rows
@@ -33,9 +33,19 @@ def resident(client):
     return client.run(graphs)
 
 
+def use_both_workers(spread):
+    """A quick worker may steal all of one run from a slow one."""
+    used = set()
+    for _ in range(100):
+        spread.hops(output="count")
+        used |= {shard["worker"] for shard in spread.stats}
+        if len(used) == 2:
+            return
+    pytest.fail("a worker took no shard")
+
+
 def kill_a_worker_at(client, task, folder):
     """One worker dies when it has finished so many tasks, and before anyone has their results."""
-    from distributed import WorkerPlugin
 
     class Death(WorkerPlugin):
         finished = 0
@@ -46,7 +56,7 @@ def kill_a_worker_at(client, task, folder):
                 (folder / "died").touch()
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     client.register_plugin(Death(), name="death")
 
 
@@ -75,8 +85,7 @@ def test_answers_are_those_of_the_local_graph(client, deps):
 
 def test_the_graph_stays_resident_until_it_is_closed(client):
     with lattice(20).distribute(client, shard_queries=10) as spread:
-        spread.hops(output="count")
-        assert len({shard["worker"] for shard in spread.stats}) == 2
+        use_both_workers(spread)
         before = resident(client)
         assert [len(graphs) for graphs in before.values()] == [1, 1]
         spread.distances(output="count")
@@ -111,15 +120,14 @@ def test_a_worker_is_killed_midway(client, tmp_path, to_parts):
     with graph.distribute(client, shard_queries=10) as spread:
         kill_a_worker_at(client, 5, tmp_path)
         if to_parts:
-            spread.distances(file=tmp_path / "rows.parquet")
+            spread.distances(file=tmp_path / "rows.parquet", time_limit=120)
             assert len(os.listdir(tmp_path / "rows.parquet")) == 40
             found = pq.read_table(tmp_path / "rows.parquet")
         else:
-            found = spread.distances().to_arrow()
+            found = spread.distances(time_limit=120).to_arrow()
         assert (tmp_path / "died").exists()
         assert found == graph.distances().to_arrow()
 
         # The worker that takes its place is given the graph too.
-        client.wait_for_workers(2)
-        spread.hops(output="count")
-        assert len({shard["worker"] for shard in spread.stats}) == 2
+        client.wait_for_workers(2, timeout=120)
+        use_both_workers(spread)
