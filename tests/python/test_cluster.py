@@ -1,6 +1,7 @@
 import os
 import signal
 
+import dask
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -19,7 +20,9 @@ def client():
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )
-    with cluster, Client(cluster) as connected:
+    # On a busy machine, the cluster would give up a worker that is slow to restart.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"})
+    with patience, cluster, Client(cluster) as connected:
         yield connected
 
 
