@@ -160,7 +160,7 @@ def compare(figure: dict[str, Any], timing: Timing) -> None:
         sys.exit(f"{timing.peer} gives {timing.checksum}, but Kleene {figure['checksum']}")
     figure.update(peer=timing.peer, peer_ms=timing.ms)
     ratio = timing.ms / figure["ms"]
-    line = f"{figure['graph']:<16}{figure['work']:<24}{timing.ms:>10.1f} ms in {timing.peer}"
+    line = f"{figure['graph']:<16} {figure['work']:<24}{timing.ms:>10.1f} ms in {timing.peer}"
     line += f": Kleene is {ratio:.1f}x as fast"
     if target := TARGETS.get(figure["work"], {}).get(figure["graph"]):
         line += f", target {target}x {'met' if ratio >= target else 'MISSED'}"

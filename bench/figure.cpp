@@ -88,7 +88,7 @@ void print(const Figure& figure, const Target* target) {
                                        figure.ms < 0.1  ? 4
                                        : figure.ms < 10 ? 3
                                                         : 1);
-  std::string line = fmt::format("{:<16}{:<16}{:>10} ms", figure.graph, figure.work, time);
+  std::string line = fmt::format("{:<16} {:<16}{:>10} ms", figure.graph, figure.work, time);
   if (!figure.forced.empty()) line += fmt::format("  {:<12}", figure.forced);
   if (figure.baseline_ms > 0) {
     const double ratio = figure.ms / figure.baseline_ms;

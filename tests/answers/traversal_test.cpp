@@ -141,6 +141,15 @@ TEST_P(Traversal, AllSources) {
   }
 }
 
+TEST_P(Traversal, LongBatchesInWhichManyQueriesGoNowhere) {
+  const TestGraph graph = random_graph({Family::skewed, 100, Weighting::small, 0, 12});
+  for (const Analysis analysis : analyses) {
+    Request request = some_sources(graph, analysis, 2100);
+    add_merged_queries(request, graph);
+    check_outputs(graph, request, {{.shape = Shape::lanes}});
+  }
+}
+
 TEST_P(Traversal, NoNodesOrNoQueries) {
   for (const NodeId nodes : {0, 40}) {
     const TestGraph graph = random_graph({Family::uniform, nodes, Weighting::small});

@@ -6,6 +6,7 @@
 #include "backend/backend.hpp"
 #include "backend/cpu/components.hpp"
 #include "backend/cpu/host.hpp"
+#include "backend/cpu/packing.hpp"
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/set_solver.hpp"
 #include "backend/cpu/solution.hpp"
@@ -132,7 +133,11 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Solution> solve(Resident& graph, const Job& job, Telemetry& telemetry) override {
     try {
-      return solve_batch(static_cast<HostResident&>(graph), job, telemetry);
+      const auto& resident = static_cast<HostResident&>(graph);
+      const PackedJob packed(job, *resident.layout);
+      auto solution = solve_batch(resident, packed.job(), telemetry);
+      if (!packed.origins().empty()) solution->move_queries(packed.origins());
+      return solution;
     } catch (const std::bad_alloc&) {
       release_scratch();
       throw MemoryError("out of host memory; a lower memory budget makes smaller batches");
@@ -175,8 +180,8 @@ class CpuBackend final : public Backend {
     return small ? info_.processors : 1;
   }
 
-  std::unique_ptr<Solution> solve_batch(const HostResident& resident, const Job& job,
-                                        Telemetry& telemetry) {
+  std::unique_ptr<HostSolution> solve_batch(const HostResident& resident, const Job& job,
+                                            Telemetry& telemetry) {
     const Layout& layout = *resident.layout;
     const Product graph(layout, job);
     const JobSize size = size_of(layout, job, graph);

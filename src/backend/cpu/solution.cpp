@@ -21,6 +21,17 @@ Yield HostSolution::yield(u32 first_query, u32 lane_count, unsigned search) {
       per_node_.empty() ? std::span<u32>() : per_node_[search]};
 }
 
+void HostSolution::move_queries(std::span<const u32> places) {
+  const auto move = [&]<class T>(std::vector<T>& answers) {
+    std::vector<T> moved(answers.size());
+    for (u64 query = 0; query < answers.size(); ++query)
+      moved[places[query]] = std::move(answers[query]);
+    answers = std::move(moved);
+  };
+  move(tallies_);
+  move(rows_);
+}
+
 u64 HostSolution::bytes() const {
   u64 bytes = tallies_.size() * sizeof(Tally) + rows_.size() * sizeof(QueryRows);
   for (const QueryRows& rows : rows_)

@@ -14,6 +14,8 @@ class HostSolution final : public Solution {
   HostSolution(const Layout& layout, const Job& job, unsigned searches);
 
   Yield yield(u32 first_query, u32 lane_count, unsigned search);
+  /// Gives the answer of each query the number that `places` has for it.
+  void move_queries(std::span<const u32> places);
   u64 bytes() const;
 
   std::span<const Tally> tallies() const override { return tallies_; }
