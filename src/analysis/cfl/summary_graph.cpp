@@ -61,7 +61,7 @@ class Builder {
       own.size = own.columns.size();
       distinct.push_back(&own);
     }
-    std::ranges::stable_sort(distinct, std::greater(), &Callers::size);
+    std::ranges::sort(distinct, std::greater(), &Callers::size);
     for (std::size_t at = 0; at < distinct.size(); ++at) {
       feed(*distinct[at], std::span(distinct).subspan(at + 1), cells_.families[joins[0].family]);
     }
@@ -128,7 +128,7 @@ SummaryGraph summary_graph(const Unfolding& cells, const Reduction& reduction,
   Builder builder(cells, means);
   std::vector<SetSystem::Join> joins = reduction.joins;
   std::erase_if(joins, [&](const SetSystem::Join& join) { return !cells.top[join.into]; });
-  std::ranges::stable_sort(joins, {}, &SetSystem::Join::family);
+  std::ranges::sort(joins, {}, &SetSystem::Join::family);
   for_each_family(joins,
                   [&](auto family) { builder.add_returns(reduction.system, family, returns); });
   return std::move(builder).finish();

@@ -92,7 +92,7 @@ class Unfolder {
       expand(result_.places[number], number);
     }
     number_columns();
-    std::ranges::stable_sort(result_.endings, {}, &Unfolding::Ending::node);
+    std::ranges::sort(result_.endings, {}, &Unfolding::Ending::node);
     return std::move(result_);
   }
 
@@ -209,7 +209,7 @@ class Unfolder {
 
   /// The sets of two boxes never mix, so each box, under each index, counts its columns from 0.
   void number_columns() {
-    std::ranges::stable_sort(entries_);
+    std::ranges::sort(entries_);
     std::vector<u32> columns(result_.cell_count());
     for (u32 at = 1; at < entries_.size(); ++at) {
       const auto& [place, cell] = entries_[at];
