@@ -83,6 +83,17 @@ void cuts(Bench& bench, Subject& subject) {
           }));
 }
 
+/// Unlike an edge of the source, these seldom make a search any deeper.
+void far_cuts(Bench& bench, Subject& subject) {
+  measure(bench, subject, what_ifs(bench, subject, "far-cuts", [&](NodeId source) {
+            const NodeId tail = wander(subject.graph, source, 3, 1);
+            const auto next = successors(subject.graph, tail);
+            if (next.empty()) return Restrictions{};
+            const Cut cut{tail, next[scramble(source, 0) % next.size()]};
+            return Restrictions{.cut = std::vector{cut}};
+          }));
+}
+
 /// One question, asked again with each of many cuts.
 void one_source_cuts(Bench& bench, Subject& subject) {
   Workload workload = what_ifs(bench, subject, "what-ifs", [&](NodeId node) {
@@ -293,7 +304,8 @@ constexpr auto all_works = std::to_array<Work>({
     {"reach-batch", "1024 queries, with each one's totals", batched<Analysis::reach>},
     {"hops-batch", "the same with hops", batched<Analysis::hops>},
     {"distances-batch", "the same with weights", batched<Analysis::distances>},
-    {"cuts", "each query of hops cuts a different edge; against the plain batch", cuts},
+    {"cuts", "each query of hops cuts an edge of its source; against the plain batch", cuts},
+    {"far-cuts", "each cuts an edge three steps away", far_cuts},
     {"what-ifs", "the same cuts, with one source for all", one_source_cuts},
     {"avoid", "each avoids a different node", avoid},
     {"labels", "each follows seven labels of eight", labels},

@@ -1,11 +1,62 @@
 #include "engine/cuts.hpp"
 
 #include <algorithm>
+#include <cwchar>
 #include <limits>
 
 #include "graph/graph_data.hpp"
 
 namespace kleene {
+
+namespace {
+
+/// Bisects a row as if it were sorted, which most are. If it is not, this may miss.
+bool likely_holds(std::span<const NodeId> row, NodeId node) {
+  while (row.size() > 1) {
+    const std::size_t half = row.size() / 2;
+    row = row[half] <= node ? row.subspan(half) : row.first(half);
+  }
+  return !row.empty() && row[0] == node;
+}
+
+/// The C library's search for a 32-bit word uses the widest vectors that the machine has.
+const NodeId* find_word(const NodeId* first, const NodeId* end, NodeId node) {
+  static_assert(sizeof(wchar_t) == sizeof(NodeId));
+  return reinterpret_cast<const NodeId*>(std::wmemchr(reinterpret_cast<const wchar_t*>(first),
+                                                      static_cast<wchar_t>(node), end - first));
+}
+
+/// `ends` share their source and are sorted. Cuts often leave hubs, whose rows are long.
+void find_edges(const Adjacency& stored, std::span<const StoredEdge> ends,
+                std::vector<StoredEdge>& found) {
+  constexpr std::size_t most_scans = 32;
+  const NodeId src = ends[0].src;
+  const std::span<const NodeId> row =
+      stored.neighbours.subspan(stored.offsets[src], stored.offsets[src + 1] - stored.offsets[src]);
+  const auto in_row = [&](const StoredEdge& edge) { return likely_holds(row, edge.dst); };
+  if (stored.codes.empty() && std::ranges::all_of(ends, in_row)) {
+    found.insert(found.end(), ends.begin(), ends.end());
+    return;
+  }
+  const auto take = [&](const NodeId* dst) {
+    const auto arc = dst - stored.neighbours.data();
+    found.push_back({src, *dst, stored.codes.empty() ? 0 : stored.codes[arc] / 2});
+  };
+  if (ends.size() > most_scans) {
+    for (const NodeId& dst : row) {
+      if (std::ranges::binary_search(ends, dst, {}, &StoredEdge::dst)) take(&dst);
+    }
+    return;
+  }
+  const NodeId* const end = row.data() + row.size();
+  for (const StoredEdge& edge : ends) {
+    for (const NodeId* at = row.data(); at != end && (at = find_word(at, end, edge.dst)); ++at) {
+      take(at);
+    }
+  }
+}
+
+}  // namespace
 
 CutEdges::CutEdges(const GraphData& graph, const Request& request) {
   std::vector<StoredEdge> ends;
@@ -18,16 +69,11 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
   collect(request.restrictions);
   for (const Query& query : request.queries) collect(query.restrictions);
   std::ranges::sort(ends);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
 
-  const Adjacency& stored = graph.edges;
   for (auto first = ends.begin(); first != ends.end();) {
-    const NodeId src = first->src;
-    const auto last = std::ranges::upper_bound(first, ends.end(), src, {}, &StoredEdge::src);
-    for (EdgeIndex arc = stored.offsets[src]; arc < stored.offsets[src + 1]; ++arc) {
-      const NodeId dst = stored.neighbours[arc];
-      if (!std::ranges::binary_search(first, last, dst, {}, &StoredEdge::dst)) continue;
-      edges_.push_back({src, dst, stored.codes.empty() ? 0 : stored.codes[arc] / 2});
-    }
+    const auto last = std::ranges::upper_bound(first, ends.end(), first->src, {}, &StoredEdge::src);
+    find_edges(graph.edges, {first, last}, edges_);
     first = last;
   }
   std::ranges::sort(edges_);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
@@ -11,6 +12,8 @@
 
 namespace kleene {
 namespace {
+
+constexpr std::size_t every_node = 0;
 
 struct Trial {
   Pass pass;
@@ -33,7 +36,7 @@ std::vector<Trial> trials() {
           {Pass::reuse, "", "kron20", "hops", 1, hops},
           {Pass::reorder, "kron18", "kron20", "hops one by one", 16, one_by_one},
           {Pass::transpose, "kron18", "kron20", "hops one by one", 16, one_by_one},
-          {Pass::collapse, "kron14", "kron14", "reach", 4096, {.output = Output::count}}};
+          {Pass::collapse, "kron14", "road256", "reach", every_node, {.output = Output::count}}};
 }
 
 /// The best of a few runs, after one that pays for whatever the request needs.
@@ -74,6 +77,10 @@ std::vector<PassMeasurement> Engine::tune(Control* control) {
     const GeneratedGraph& input = graphs.at(name);
     trial.request.sources = input.sources;
     trial.request.sources.resize(std::min(trial.queries, input.sources.size()));
+    if (trial.queries == every_node) {
+      trial.request.sources.resize(input.graph.node_count());
+      std::iota(trial.request.sources.begin(), trial.request.sources.end(), 0);
+    }
     const auto time = [&](bool on) {
       trial.request.overrides.passes[std::string(name_of(trial.pass))] = on;
       return best_ms(bench, input.graph, trial.request, control);

@@ -101,6 +101,21 @@ TEST_P(Restricted, WithEveryKindOfWeight) {
   }
 }
 
+TEST_P(Restricted, CutsOfFewOrManyEdgesOfOneHub) {
+  for (const LabelId label_count : {0, 3}) {
+    const TestGraph graph = random_graph({Family::hubs, 200, Weighting::small, label_count, 1});
+    for (const std::size_t one_in : {2, 40}) {
+      std::vector<Cut> cuts;
+      for (std::size_t row = 0; row < graph.edges.size(); row += one_in) {
+        cuts.push_back({graph.edges[row].src, graph.edges[row].dst});
+      }
+      check(graph, {.analysis = Analysis::hops,
+                    .sources = graph.all_nodes(),
+                    .restrictions = {.cut = cuts}});
+    }
+  }
+}
+
 TEST_P(Restricted, HundredsOfLabels) {
   const TestGraph graph = random_graph({Family::skewed, 200, Weighting::none, 300, 5});
   Random random(5);

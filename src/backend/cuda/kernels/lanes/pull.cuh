@@ -80,21 +80,27 @@ class Pull {
       if (V::bits && offer.wanted(wanted).is_nothing()) break;
       FourArcs<V> four = arcs_.front(range);
       if constexpr (!V::bits) drop_heavy_arcs(four, wanted);
-      Pack<Part<V>, 4> rows = rows_behind(slot, four, helpful_arcs(four, offer.wanted(wanted)));
-      u32 suspects = 0;
+      Pack<Part<V>, 4> rows = rows_behind(slot, four);
+      Part<V> joined = offer;
       for (u32 k = 0; k < 4; ++k) {
         rows.at[k] = search_.extend(rows.at[k], four.weights.at[k], four.codes.at[k]);
-        if (has_labels()) rows.at[k] = search_.with_label(rows.at[k], four.codes.at[k]);
-        if (node_row != Filter::absent) {
-          suspects |= u32{filter.may_find(four.nodes.at[k], head, four.codes.at[k])} << k;
+        if (V::restricted && filter.index.label_rows != 0) {
+          rows.at[k] = search_.without(rows.at[k], filter.label_row(four.codes.at[k]));
         }
-        if ((suspects >> k & 1) == 0) offer = offer.join(rows.at[k]);
+        joined = joined.join(rows.at[k]);
       }
-      for (; suspects != 0; suspects &= suspects - 1) {
-        const u32 k = __ffs(suspects) - 1;
-        const u32 cut = filter.cut_row(four.nodes.pick(k), head, four.codes.pick(k));
-        offer = offer.join(search_.without(rows.pick(k), cut));
+      // Only what would be news is worth a search for cuts.
+      if (node_row != Filter::absent && !joined.gain(offer.wanted(wanted)).is_nothing()) {
+        joined = offer;
+#pragma unroll 1
+        for (u32 k = 0; k < 4; ++k) {
+          const Part<V> news = rows.pick(k).gain(offer.wanted(wanted));
+          if (news.is_nothing()) continue;
+          joined = joined.join(
+              search_.without(news, filter.cut_row(four.nodes.pick(k), head, four.codes.pick(k))));
+        }
       }
+      offer = joined;
     }
     if (!V::bits && node_row != Filter::absent) offer = search_.without(offer, node_row);
     return offer.gain(wanted);
@@ -117,28 +123,15 @@ class Pull {
     }
   }
 
-  bool has_labels() const { return V::restricted && search_.p.filter.label_rows != 0; }
-
-  /// A node that some lanes can never enter keeps wanting them, but need not gather for them.
-  u32 helpful_arcs(const FourArcs<V>& four, const Part<V>& wanted) const {
-    u32 helpful = 0;
-    for (u32 k = 0; k < 4; ++k) helpful |= u32{four.nodes.at[k] != no_node} << k;
-    if (!V::bits || !has_labels()) return helpful;
-    for (u32 k = 0; k < 4; ++k) {
-      helpful &= ~(u32{search_.with_label(wanted, four.codes.at[k]).is_nothing()} << k);
-    }
-    return helpful;
-  }
-
   bool is_active(u32 slot) const { return active_ == nullptr || test_bit(active_, slot); }
 
   /// For each arc, the join of its tail's rows in the states from which it leads to `slot`.
-  Pack<Part<V>, 4> rows_behind(u32 slot, const FourArcs<V>& four, u32 helpful) const {
+  Pack<Part<V>, 4> rows_behind(u32 slot, const FourArcs<V>& four) const {
     Pack<Part<V>, 4> rows;
     if constexpr (!V::patterned) {
       bool changed[4];
       for (u32 k = 0; k < 4; ++k) {
-        changed[k] = (helpful >> k & 1) != 0 && is_active(four.nodes.at[k]);
+        changed[k] = four.nodes.at[k] != no_node && is_active(four.nodes.at[k]);
       }
       for (u32 k = 0; k < 4; ++k) {
         rows.at[k] = changed[k] ? *search_.held(four.nodes.at[k]) : Part<V>::nothing();
@@ -148,7 +141,7 @@ class Pull {
     const u32 state = search_.state_of(slot);
     for (u32 k = 0; k < 4; ++k) {
       rows.at[k] = Part<V>::nothing();
-      if ((helpful >> k & 1) == 0) continue;
+      if (four.nodes.at[k] == no_node) continue;
       for (u64 states = search_.filter().states_before(state, four.codes.at[k]); states != 0;) {
         const u32 before = search_.slot_of(pop_lowest(states), four.nodes.at[k]);
         if (is_active(before)) rows.at[k] = rows.at[k].join(*search_.held(before));

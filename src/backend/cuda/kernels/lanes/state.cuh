@@ -105,13 +105,9 @@ struct Search : Launch<V> {
 
   /// Drops the lanes that a filter row bars.
   Part<V> without(const Part<V>& part, u32 row) const {
-    return row == 0 ? part : part.without(this->filter().row(row), first_lane());
-  }
-
-  /// Drops the lanes that may not follow an arc's label. It has no branch, so that loads overlap.
-  Part<V> with_label(const Part<V>& part, u32 code) const {
-    const Filter filter = this->filter();
-    return part.without(filter.row(filter.label_row(code)), first_lane());
+    if (row == 0) return part;
+    return part.without(this->filter().row(row),
+                        round().first_query % mask_lanes + part_index() * Part<V>::lanes);
   }
 
   /// Calls `visit(slot, range)` for each chunk, in all threads of one group.
@@ -140,10 +136,6 @@ struct Search : Launch<V> {
   }
 
  private:
-  u32 first_lane() const {
-    return round().first_query % mask_lanes + part_index() * Part<V>::lanes;
-  }
-
   Part<V>* part_at(u64 offset, u32 slot) const {
     return this->template memory<Part<V>>(offset) + (u64{slot} * group_size() + part_index());
   }
