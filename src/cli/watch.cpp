@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "jobs.hpp"
 
@@ -29,6 +30,8 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 
 std::string clock_text(double seconds) {
   const auto whole = static_cast<std::uint64_t>(seconds);
+  if (whole >= 3600)
+    return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
   return fmt::format("{}:{:02}", whole / 60, whole % 60);
 }
 
@@ -87,13 +90,15 @@ void Watch::keep_watch() {
 
 void Watch::draw_progress() {
   const double spent = seconds_since(queries_began_);
-  if (spent < quiet_seconds) return;
   const std::uint64_t answered = std::min(control_.queries_done.load(), queries_);
+  // Queries finish a batch at a time, so the pace is that up to the end of the last batch.
+  if (std::exchange(answered_, answered) != answered) {
+    expected_seconds_ = spent * static_cast<double>(queries_) / static_cast<double>(answered);
+  }
+  if (spent < quiet_seconds) return;
   std::string line = fmt::format("\r{} of {} queries in {}", answered, queries_, clock_text(spent));
-  if (answered > 0) {
-    const double each = spent / static_cast<double>(answered);
-    line +=
-        fmt::format(", about {} left", clock_text(each * static_cast<double>(queries_ - answered)));
+  if (answered > 0 && expected_seconds_ > spent) {
+    line += fmt::format(", about {} left", clock_text(expected_seconds_ - spent));
   }
   say(line + "\x1b[K");
   drawn_ = true;

@@ -40,6 +40,8 @@ class Watch {
   bool done_ = false;
   std::uint64_t queries_ = 0;
   Clock::time_point queries_began_;
+  std::uint64_t answered_ = 0;
+  double expected_seconds_ = 0;
   bool drawn_ = false;
   std::thread thread_;
 };

@@ -183,7 +183,7 @@ def test_the_time_limit_ends_a_read_that_blocks(kleene):
 
 
 def test_progress_shows_on_a_terminal_and_ctrl_c_leaves_the_earlier_output(on_device):
-    write_ring(on_device)
+    write_ring(on_device, 100_000)
     on_device.write("out.tsv", "earlier")
     screen, terminal = pty.openpty()
     os.set_blocking(screen, False)
@@ -193,12 +193,15 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_leaves_the_earlier_output(on_de
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         shown = b""
-        while b"of 3000000 queries" not in shown and process.poll() is None:
+        while (
+            not re.search(rb"of 300000 queries in .*, about .* left", shown)
+            and process.poll() is None
+        ):
             time.sleep(0.05)
             with contextlib.suppress(BlockingIOError):
                 shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+        assert process.wait(1.5) == 130
     os.close(screen)
     os.close(terminal)
     assert on_device.read("out.tsv") == "earlier"
