@@ -35,7 +35,7 @@ struct StateInfo {
 /// Values for `param`s, by name. A `bool` is 0 or 1, and `bits` are those of the integer.
 using Params = std::map<std::string, Number>;
 
-/// Immutable. Copies share their data, and what is compiled for a graph is kept while one lives.
+/// Immutable. Copies share their data. A graph keeps what it has lately compiled for equal rules.
 class Rules {
  public:
   /// Throws an `InputError` for bad syntax, with `name`, the line and a caret. Types and

@@ -145,6 +145,22 @@ TEST_P(RuleAnswers, KeepTheirGraphWhenOnlyAParamOfTheSearchChanges) {
   EXPECT_NE(walked(), first);
 }
 
+TEST_P(RuleAnswers, ShareTheirGraphWithEqualRulesOnly) {
+  const Graph graph = parse_graph("0>1:1 1>2:1").graph();
+  const auto with_toll = [](double toll) {
+    Request request = with_rules("state d: f64 = min seed d = 0 rule dst.d <- src.d + dst.toll");
+    request.rules = request.rules->with_nodes({{"toll", std::vector<double>{NAN, toll, 1}}});
+    return request;
+  };
+  const auto walked = [&](double toll) {
+    return RuleRun(graph, with_toll(toll), 1).queries().graph().data();
+  };
+  const auto first = walked(2);
+  EXPECT_EQ(walked(2), first);
+  EXPECT_THAT(engine().run(graph, with_toll(2)).states[0].reals, ElementsAre(0, 2, 3));
+  EXPECT_THAT(engine().run(graph, with_toll(4)).states[0].reals, ElementsAre(0, 4, 5));
+}
+
 TEST_P(RuleAnswers, FillAMatrixWithTheIdentityWhereNothingIsReached) {
   const Graph graph = parse_graph("0>1:6 1>2:3 3>0:1").graph();
   const auto cells = [&]<class Cell>(const std::string& text, Cell) {

@@ -18,15 +18,10 @@ struct Cache {
   /// Each may hold a derived graph as large as the user's.
   static constexpr std::size_t capacity = 4;
 
-  struct Entry {
-    std::weak_ptr<const RulesData> rules;
-    std::shared_ptr<const Compiled> compiled;
-  };
-
   /// Held while compiling, so that two threads never derive the same graph.
   std::mutex mutex;
   /// The latest first.
-  std::list<Entry> entries;
+  std::list<std::shared_ptr<const Compiled>> entries;
 };
 
 void run_stages(const Program& parsed, Compiled& compiled) {
@@ -52,6 +47,19 @@ void run_stages(const Program& parsed, Compiled& compiled) {
   compiled.divergence_tests = divergence_tests(binding, facts);
 }
 
+/// By content, since a caller may well make its rules anew for each request.
+bool same(const RulesData& a, const RulesData& b) {
+  const auto same_column = [](const Column& x, const Column& y) {
+    const auto* reals = std::get_if<std::vector<double>>(&x.values);
+    const auto* others = std::get_if<std::vector<double>>(&y.values);
+    // An empty cell is a NaN, which equals nothing.
+    if (reals == nullptr || others == nullptr) return x.name == y.name && x.values == y.values;
+    return x.name == y.name && std::ranges::equal(*reals, *others, {}, word_of, word_of);
+  };
+  return &a == &b || (a.parsed->name == b.parsed->name && a.parsed->text == b.parsed->text &&
+                      std::ranges::equal(a.nodes, b.nodes, same_column));
+}
+
 bool tells_the_ends_apart(const Program& parsed) {
   return std::ranges::any_of(parsed.terms, [&](const Term& term) {
     const bool at_an_end =
@@ -70,22 +78,21 @@ std::shared_ptr<const Compiled> compile(const Rules& rules, const GraphData& gra
   auto& entries = cache.entries;
   const Memo* earlier = nullptr;
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    const Binding& binding = entry->compiled->binding;
-    if (entry->rules.lock() != rules.data() || binding.setting.walk != setting.walk) continue;
+    const Binding& binding = (*entry)->binding;
+    if (binding.setting.walk != setting.walk || !same(*(*entry)->rules, *rules.data())) continue;
     if (binding.setting == setting) {
       entries.splice(entries.begin(), entries, entry);
-      return entry->compiled;
+      return *entry;
     }
     if (earlier == nullptr) earlier = &binding.memo;
   }
 
-  entries.remove_if([](const Cache::Entry& entry) { return entry.rules.expired(); });
-  const auto compiled = std::make_shared<Compiled>(
-      Compiled{{std::move(setting), Columns(graph, rules.data()->nodes), {}, threads}});
+  const auto compiled = std::make_shared<Compiled>(Compiled{
+      rules.data(), {std::move(setting), Columns(graph, rules.data()->nodes), {}, threads}});
   compiled->binding.memo.open(earlier);
   run_stages(rules.data()->parsed->program, *compiled);
   compiled->binding.memo.close();
-  entries.push_front({rules.data(), compiled});
+  entries.push_front(compiled);
   if (entries.size() > Cache::capacity) entries.pop_back();
   return compiled;
 }

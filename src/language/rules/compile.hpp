@@ -25,8 +25,10 @@ struct RulesData {
 
 namespace rules {
 
-/// Some rules, ready to run over one graph. Use it only while both live.
+/// Some rules, ready to run over one graph. Use it only while the graph lives.
 struct Compiled {
+  /// What `binding` refers to.
+  std::shared_ptr<const RulesData> rules;
   Binding binding;
   /// If set, it answers for the rules, and the rest is empty.
   std::optional<BuiltIn> built_in{};
