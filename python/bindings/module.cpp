@@ -52,22 +52,26 @@ nb::list list_devices() {
 /// Copies all that lies between the first item and the last, and keeps the strides.
 nb::object download(const nb::ndarray<nb::ro>& array) {
   std::vector<std::size_t> shape(array.ndim());
+  std::vector<std::int64_t> strides(array.ndim());
+  const auto item = static_cast<std::int64_t>(array.itemsize());
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     shape[axis] = array.shape(axis);
+    // CuPy divides a negative stride as unsigned. Counted in bytes again, it wraps back.
+    const auto bytes = static_cast<std::uint64_t>(array.stride(axis)) * array.itemsize();
+    strides[axis] = static_cast<std::int64_t>(bytes) / item;
     if (array.size() == 0) continue;
-    const std::int64_t reach = (array.shape_ptr()[axis] - 1) * array.stride(axis);
+    const std::int64_t reach = (array.shape_ptr()[axis] - 1) * strides[axis];
     (reach < 0 ? lowest : highest) += reach;
   }
-  const auto item = static_cast<std::int64_t>(array.itemsize());
   const auto size = static_cast<std::size_t>((highest - lowest + 1) * item);
   const std::shared_ptr<std::byte[]> host(new std::byte[size]);
   without_gil([&] {
     copy_from_gpu(array.device_id(), static_cast<const std::byte*>(array.data()) + lowest * item,
                   {host.get(), array.size() == 0 ? 0 : size});
   });
-  return numpy_of(host.get() - lowest * item, shape, array.dtype(), keep(host), array.stride_ptr());
+  return numpy_of(host.get() - lowest * item, shape, array.dtype(), keep(host), strides.data());
 }
 
 }  // namespace
