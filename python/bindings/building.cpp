@@ -72,14 +72,20 @@ Graph from_table(const nb::tuple& table) {
   return without_gil([&] { return graph_from_table(columns); });
 }
 
+/// A negative item becomes too large, and is refused as that.
+template <class T>
+auto as_unsigned(std::span<const T> items) {
+  return std::span(reinterpret_cast<const std::make_unsigned_t<T>*>(items.data()), items.size());
+}
+
 /// With `borrow`, the caller keeps the arrays alive and unchanged as long as the graph.
-Graph from_csr(const nb::ndarray<nb::ro>& offsets, nb::handle targets, nb::handle weights,
-               bool borrow) {
-  CsrArrays arrays{.targets = span_of<NodeId>(targets)};
-  if (offsets.dtype() == nb::dtype<std::uint32_t>()) {
-    arrays.offsets = std::span(static_cast<const std::uint32_t*>(offsets.data()), offsets.size());
+Graph from_csr(nb::handle offsets, nb::handle targets, nb::handle weights, bool borrow) {
+  CsrArrays arrays{.targets = as_unsigned(span_of<std::int32_t>(targets))};
+  const ColumnView ends = column_of(offsets);
+  if (const auto* narrow = std::get_if<std::span<const std::int32_t>>(&ends)) {
+    arrays.offsets = as_unsigned(*narrow);
   } else {
-    arrays.offsets = std::span(static_cast<const std::uint64_t*>(offsets.data()), offsets.size());
+    arrays.offsets = as_unsigned(std::get<std::span<const std::int64_t>>(ends));
   }
   if (const auto column = column_if_any(weights)) {
     if (const auto* reals = std::get_if<std::span<const double>>(&*column)) {

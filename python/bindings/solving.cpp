@@ -85,6 +85,17 @@ nb::tuple find_components(Engine& engine, const Graph& graph, Control& control, 
                         std::move(found.report));
 }
 
+/// Numbers components from 0, in the order of their first nodes.
+nb::object number_components(nb::handle first_nodes) {
+  const auto firsts = span_of<NodeId>(first_nodes);
+  std::vector<std::int32_t> numbers(firsts.size());
+  std::int32_t count = 0;
+  for (NodeId node = 0; node < firsts.size(); ++node) {
+    numbers[node] = firsts[node] == node ? count++ : numbers.at(firsts[node]);
+  }
+  return array_of(std::move(numbers));
+}
+
 nb::list tune(Engine& engine, Control& control) {
   std::vector<PassMeasurement> passes;
   interruptibly(control, [&] { passes = engine.tune(&control); });
@@ -121,6 +132,7 @@ void bind_solving(nb::module_& module) {
       .def("write", write)
       .def("components", find_components)
       .def("tune", tune);
+  module.def("number_components", number_components);
   module.def("forget_running", [] { return Running::count.exchange(0) != 0; });
   module.def("abandon", [](nb::handle object) { object.inc_ref(); });
 }

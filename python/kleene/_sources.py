@@ -139,30 +139,29 @@ def from_scipy(matrix: Any, weighted: bool, borrow: bool = False) -> Ids:
     """With `borrow`, the graph reads the matrix in place, so it must not change meanwhile."""
     if not hasattr(matrix, "tocsr"):
         raise InputError(f"expected a SciPy sparse matrix, not {type(matrix).__name__}")
-    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"the matrix must be square, not {matrix.shape}")
-    if matrix.format == "coo":
+    shape, layout = matrix.shape, matrix.format
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"the matrix must be square, not {shape}")
+    if layout == "coo":
         # Converting it would add parallel edges up.
         weights = matrix.data if weighted else None
-        return from_edges(matrix.row, matrix.col, weights, None, matrix.shape[0], None, False)
-    if matrix.format in ("bsr", "dia"):
-        # Their zeros fill blocks and diagonals, and are no edges.
+        return from_edges(matrix.row, matrix.col, weights, None, shape[0], None, False)
+    if layout != "csr":
         matrix = matrix.tocsr(copy=True)
+    if layout in ("bsr", "dia"):
+        # Their zeros fill blocks and diagonals, and are no edges.
         matrix.eliminate_zeros()
-    matrix = matrix.tocsr()
 
     offsets = np.ascontiguousarray(as_array(matrix.indptr))
-    targets = np.ascontiguousarray(as_array(matrix.indices)[: offsets[-1]])
+    targets = np.ascontiguousarray(as_array(matrix.indices)[: offsets.item(-1)])
     if targets.itemsize == 8:
         # What is out of range must stay so.
-        targets = targets.clip(
-            -1, 2**31 - 1, out=np.empty(len(targets), np.int32), casting="unsafe"
-        )
+        narrow = np.empty(len(targets), np.int32)
+        targets = targets.clip(-1, 2**31 - 1, out=narrow, casting="unsafe")
     weights = _weights(matrix.data[: len(targets)], "weights") if weighted else None
-    if isinstance(weights, np.ndarray) and weights.dtype == np.int32:
+    if isinstance(weights, np.ndarray) and weights.itemsize == 4:
         weights = weights.astype(np.int64)
-    targets = targets.view(np.uint32)
-    ids = Ids(_core.from_csr(offsets.view(f"u{offsets.itemsize}"), targets, weights, borrow))
+    ids = Ids(_core.from_csr(offsets, targets, weights, borrow))
     if borrow:
         ids.borrowed = (offsets, targets, weights)
     return ids

@@ -16,7 +16,7 @@ import scipy.sparse
 import scipy.sparse.csgraph
 from numpy.typing import NDArray
 
-from . import _sources
+from . import _core, _sources
 from ._batch import NO_NODES, Batch, Query, Restrictions
 from ._errors import ConvergenceError, InputError
 from ._graph import Graph
@@ -96,9 +96,7 @@ def connected_components(
     count, firsts = _graph(csgraph, weighted=False)._components(strong, not return_labels)
     if not return_labels:
         return count
-    labels = np.empty(len(firsts), np.int32)
-    labels[firsts == np.arange(len(firsts), dtype=np.uint32)] = np.arange(count)
-    return count, labels.take(firsts)
+    return count, _core.number_components(firsts)
 
 
 def _graph(matrix: Any, weighted: bool) -> Graph:

@@ -32,6 +32,9 @@ struct DeviceFigures {
   u64 cached_lane_queries;
   /// Lanes sweep the graph once for each round, so they must hold this many queries for each.
   BitsOrValues<double> lanes_per_round{};
+  /// Below this many arcs, starting a round costs more than its sweep, and so many lanes suffice.
+  u64 tiny_arcs = 0;
+  double tiny_lanes = 0;
   /// A deep graph takes a block for each query from this many.
   BitsOrValues<u64> block_queries;
   /// Bits take lanes there after all from this many queries, if these have the same seeds, or if
@@ -89,6 +92,8 @@ inline constexpr DeviceFigures cpu_figures{
     .cached_arcs = 0,
     .cached_lane_queries = 8,
     .lanes_per_round = {.bits = 4, .values = 3},
+    .tiny_arcs = 2000,
+    .tiny_lanes = 16,
     .block_queries = {.bits = 2, .values = 2},
     .deep_lane_queries = 64,
     .chain_degree = 1.75,

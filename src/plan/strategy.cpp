@@ -81,6 +81,12 @@ class Chooser {
     const bool cached = search_.arc_count <= figures_.cached_arcs;
     if (queries < (cached ? figures_.cached_lane_queries : figures_.lane_queries.of(bits_)))
       return false;
+    // Searches that reach little of the graph seldom meet.
+    const double overlap = search_.same_seeds ? 1 : std::min(2 * search_.profile.reach_share, 1.0);
+    if (search_.arc_count < figures_.tiny_arcs &&
+        static_cast<double>(queries) * overlap >= figures_.tiny_lanes) {
+      return true;
+    }
     const ValueKind values = bits_ ? ValueKind::bit : distances(Shape::lanes);
     u64 filled = std::min<u64>(queries, lanes_in(figures_.row_bytes.of(bits_), values));
     if (search_.every_row) {
@@ -89,8 +95,6 @@ class Chooser {
       const u64 query_bytes = (search_.value_count() + 1) * (sizeof(NodeId) + sizeof(i64));
       filled = std::min(filled, figures_.batch_output_bytes / query_bytes);
     }
-    // Searches that reach little of the graph seldom meet.
-    const double overlap = search_.same_seeds ? 1 : std::min(2 * search_.profile.reach_share, 1.0);
     return static_cast<double>(filled) * overlap >=
            figures_.lanes_per_round.of(bits_) * search_.profile.depth;
   }

@@ -56,6 +56,8 @@ TEST(Strategy, ACpuTakesLanesOnlyWhereEnoughQueriesShareEachRound) {
   Search rows = many;
   rows.every_row = true;
   EXPECT_EQ(shape_of(rows), Shape::block);
+  rows.arc_count = 400;
+  EXPECT_EQ(shape_of(rows), Shape::lanes);
 }
 
 TEST(Strategy, DistancesAreAsNarrowAsIsLikelyToHold) {
