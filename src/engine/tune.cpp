@@ -36,7 +36,7 @@ std::vector<Trial> trials() {
           {Pass::reuse, "", "kron20", "hops", 1, hops},
           {Pass::reorder, "kron18", "kron20", "hops one by one", 16, one_by_one},
           {Pass::transpose, "kron18", "kron20", "hops one by one", 16, one_by_one},
-          {Pass::collapse, "kron14", "road256", "reach", every_node, {.output = Output::count}}};
+          {Pass::collapse, "road64", "road256", "reach", every_node, {.output = Output::count}}};
 }
 
 /// The best of a few runs, after one that pays for whatever the request needs.

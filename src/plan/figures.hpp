@@ -120,7 +120,8 @@ inline constexpr DeviceFigures cpu_figures{
     .launch_ns = 1000,
     .upload_ns = 0,
     // replay, fusion, compaction, reuse, reorder, transpose, collapse
-    .speedups = {0, 0, 0, 0, 17000, 45000, 100000},
+    // The workloads are those of `Engine::tune`.
+    .speedups = {0, 0, 0, 0, 14700, 65000, 2860000},
 };
 
 /// Of an H100.
