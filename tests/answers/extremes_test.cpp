@@ -50,6 +50,22 @@ TEST_P(Extremes, LargerGraphsChangeTopologyAsTheyGo) {
   }
 }
 
+TEST_P(Extremes, LanesThatWaitForEachOtherKeepTheirOwnHops) {
+  const TestGraph graph = random_graph({Family::skewed, 17'000, Weighting::none, 4, 5});
+  ASSERT_GT(2 * graph.edges.size(), 1 << 18) << "too small for a GPU to line its lanes up";
+  Random random(5);
+  for (const unsigned kinds : {0U, unsigned{with_limit}, with_targets | with_cut | 0U}) {
+    Request request{.analysis = Analysis::hops, .direction = Direction::undirected};
+    for (int query = 0; query < 12; ++query) {
+      request.queries.push_back(
+          {.from = random.nodes(graph, 1),
+           .restrictions = random_restrictions(graph, Analysis::hops, kinds, random)});
+    }
+    request.output = kinds == with_limit ? Output::summary : Output::rows;
+    check(graph, request, {{.shape = Shape::lanes, .passes = {{"graph.transpose", true}}}});
+  }
+}
+
 TEST_P(Extremes, HopsOutgrow8And16Bits) {
   for (const NodeId nodes : {300, 66'000}) {
     check(chain(nodes, 1), {.analysis = Analysis::hops, .sources = {0, nodes - 256}}, each_shape());

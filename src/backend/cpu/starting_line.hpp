@@ -1,12 +1,11 @@
-// Among hubs a search spreads over the whole graph in two or three rounds, but some start a round
-// or two later than others, and each round in which any lane spreads costs a sweep of all arcs. So
-// a lane that is about to spread waits until the slow ones have caught up, by cheap pushes.
+// Bit lanes wait for each other before they spread, for the reason in portable/starting_line.hpp.
 #pragma once
 
 #include <iterator>
 #include <vector>
 
 #include "backend/cpu/search.hpp"
+#include "portable/starting_line.hpp"
 
 namespace kleene::cpu {
 
@@ -15,8 +14,7 @@ class StartingLine {
  public:
   /// Unless `wanted`, no lane ever waits.
   void start(const Traversal& run, bool wanted) {
-    // A round of the lanes that do not wait pushes a small part of the arcs.
-    ready_arcs_ = run.graph.arc_count / (u64{32} * run.lane_count);
+    ready_arcs_ = ready_lane_arcs(run.graph.arc_count, run.lane_count);
     open_ = wanted && run.max_degree > ready_arcs_;
     waiting_ = {};
     held_.clear();
@@ -31,8 +29,7 @@ class StartingLine {
   template <class Fresh>
   std::span<const Slot> steer(const Frontier& frontier, const Product& graph, u32 level,
                               const Fresh& fresh) {
-    constexpr u32 most_rounds = 6;
-    open_ = open_ && level < most_rounds && frontier.size() <= 64 * lost_rounds_.size();
+    open_ = open_ && level < most_lining_rounds && frontier.size() <= 64 * lost_rounds_.size();
     if (!open_ && !waiting_.any()) return {};
     const auto first = std::ssize(held_);
     frontier.for_chunks({}, [&](std::span<const Slot> slots, unsigned) {

@@ -64,6 +64,8 @@ struct Commons {
   /// Round `r` adds to set `r % 3` while the next is cleared and the last may still be read.
   alignas(128) RoundCounts rounds[3];
   u32 live_lanes[3][mask_words];
+  /// The arcs that each lane has come to, while lanes line up.
+  u32 lane_arcs[mask_lanes];
   Tally tallies[mask_lanes];
 };
 
@@ -138,6 +140,8 @@ struct Parameters {
   TopologyRule rule;
   u32 width;
   u32 fused_rounds;
+  /// Where bit lanes wait at a starting line; 0 for none.
+  u32 ready_arcs;
   u32 queue_capacity;
   u32 chunk_capacity;
   u64 round_budget;

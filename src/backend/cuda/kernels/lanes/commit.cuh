@@ -2,7 +2,7 @@
 // into their rows, counted for each query and, if asked for, written out with their hops.
 #pragma once
 
-#include "backend/cuda/kernels/lanes/state.cuh"
+#include "backend/cuda/kernels/lanes/starting_line.cuh"
 
 namespace kleene::device::lanes {
 
@@ -106,8 +106,9 @@ class BitCommit {
     if (p_.node_counts != nullptr) atomicAdd(p_.node_counts + slot, __popc(lanes));
     if (p_.answers == nullptr) return;
     for (u64 rest = lanes; rest != 0;) {
-      const u64 query = first_query + pop_lowest(rest);
-      static_cast<u32*>(p_.answers)[query * p_.column_count + column] = search_.round().level;
+      const u32 bit = pop_lowest(rest);
+      static_cast<u32*>(p_.answers)[u64{first_query + bit} * p_.column_count + column] =
+          search_.level_of(word_ * 32 + bit);
     }
   }
 
@@ -130,8 +131,8 @@ void fold_round(const Search<V>& search) {
   if (const u32 fresh = totals.fresh[lane]; fresh != 0) {
     totals.fresh[lane] = 0;
     totals.reached[lane] += fresh;
-    totals.hops[lane] += u64{fresh} * round.level;
-    totals.deepest[lane] = round.level;
+    totals.hops[lane] += u64{fresh} * search.level_of(lane);
+    totals.deepest[lane] = search.level_of(lane);
   }
   if (lane >= mask_words) return;
   auto& live_lanes = search.p.commons->live_lanes;
@@ -152,6 +153,7 @@ void commit(const Search<V>& search) {
   };
   V::Team::fill(search.active(), search.words(), 0U);
   if constexpr (V::bits) {
+    if (search.round().lining_up) weigh_lanes(search);
     BitCommit<V> bits(search);
     search.for_each_set(search.changed(), [&](u32 slot) {
       survey(slot);

@@ -2,7 +2,7 @@
 // closed lane no longer keeps a pull from leaving a row early. Each block works out its own copy.
 #pragma once
 
-#include "backend/cuda/kernels/lanes/state.cuh"
+#include "backend/cuda/kernels/lanes/starting_line.cuh"
 
 namespace kleene::device::lanes {
 
@@ -41,10 +41,13 @@ bool set_bit_gate(const Search<V>& search) {
 
   const u32 query = round.first_query + threadIdx.x;
   const u32 word = threadIdx.x / 32;
-  const u32 open = warp_ballot(threadIdx.x < p.width && query < p.query_count &&
-                               round.level < search.limit(query)) &
-                   p.commons->live_lanes[round.number % 3][word] &
-                   (watching ? unfinished[word] : ~0U);
+  const bool live = test_bit(p.commons->live_lanes[round.number % 3], threadIdx.x) ||
+                    search.shared.totals.waited[threadIdx.x];
+  bool goes = threadIdx.x < p.width && query < p.query_count && live &&
+              search.level_of(threadIdx.x) < search.limit(query) &&
+              (!watching || test_bit(unfinished, threadIdx.x));
+  if (round.lining_up) goes = passes_the_line(search, goes);
+  const u32 open = warp_ballot(goes);
   if (lane_id() == 0) search.shared.gate[word / 4].at[word % 4] = open;
   return __syncthreads_or(open != 0);
 }

@@ -2,7 +2,7 @@
 // into chunks first, and the groups share those after a barrier.
 #pragma once
 
-#include "backend/cuda/kernels/lanes/state.cuh"
+#include "backend/cuda/kernels/lanes/starting_line.cuh"
 
 namespace kleene::device::lanes {
 
@@ -11,6 +11,9 @@ template <class V>
 void list_active_rows(const Search<V>& search) {
   const Arcs<V> arcs(search.p.push);
   search.for_each_set(search.active(), [&](u32 slot) {
+    if constexpr (V::bits) {
+      if (search.round().holding && slot != no_node && !hold_slot(search, slot)) slot = no_node;
+    }
     search.chunk_list().add(slot, slot == no_node ? ArcRange<V>{} : arcs.row(search.node_of(slot)));
   });
 }

@@ -82,6 +82,7 @@ void plan_round(const Search<V>& search, bool lanes_open) {
   round.topology = p.rule.choose(
       {static_cast<float>(counts.pending), static_cast<float>(counts.pending_arcs), all_arcs},
       seeding ? 0 : topology_bit(round.topology));
+  if (round.holding) round.topology = Topology::hybrid;
 }
 
 template <class V>
@@ -155,6 +156,9 @@ void begin_traversal(const Search<V>& search, u32 first_query) {
     const u32 lane = threadIdx.x;
     totals.hops[lane] = totals.fresh[lane] = totals.reached[lane] = totals.deepest[lane] = 0;
     if (lane < mask_words) totals.live[lane] = 0;
+    totals.arcs[lane] = totals.lost_rounds[lane] = 0;
+    totals.waited[lane] = false;
+    if (blockIdx.x == 0) p.commons->lane_arcs[lane] = 0;
   }
   Harvest<V>::prepare(search, first_query, p.width);
   V::Team::meet(
@@ -162,6 +166,8 @@ void begin_traversal(const Search<V>& search, u32 first_query) {
       [&] {
         shared.round.first_query = first_query;
         shared.round.level = 0;
+        shared.round.lining_up = p.ready_arcs != 0;
+        shared.round.holding = false;
       },
       [] {});
   seed(search);

@@ -2,7 +2,7 @@
 //
 // Each slot has a row of lanes, up to 128 bytes, and a group of threads handles a row, a `Part`
 // each. Values are lowered in place. New bits gather in a second row until the round is committed,
-// which keeps the rounds in step, so that a round's number is its hops.
+// which keeps the rounds in step, so that a lane's hops are the rounds that it has taken part in.
 #pragma once
 
 #include "backend/cuda/kernels/harvest.cuh"
@@ -17,11 +17,14 @@ struct Round {
   bool running;
   /// Counts up through all traversals of a launch, and picks the side of each double buffer.
   u32 number;
-  /// The hops of what this round finds.
+  /// The hops of what this round finds, but for the rounds that a lane has lost.
   u32 level;
   Topology topology;
   u32 chunks;
   u32 frontier_arcs;
+  /// Lanes are still coming to the starting line, and some wait there in this round.
+  bool lining_up;
+  bool holding;
   /// No value that changed in the last round is lower.
   Value floor;
 };
@@ -36,6 +39,10 @@ struct LaneTotals {
   /// Lanes that found anything in this round, and those with a target still unreached.
   u32 live[mask_words];
   u32 unfinished[mask_words];
+  /// At the starting line: this block's part of a round's arcs, and who has waited.
+  u32 arcs[mask_lanes];
+  bool waited[mask_lanes];
+  u8 lost_rounds[mask_lanes];
 };
 
 template <class V>
@@ -61,6 +68,8 @@ struct Search : Launch<V> {
   Shared<V>& shared;
 
   const auto& round() const { return shared.round; }
+
+  u32 level_of(u32 lane) const { return round().level - shared.totals.lost_rounds[lane]; }
 
   u32 group_size() const { return p.width / Part<V>::lanes; }
   u32 groups_in_warp() const { return 32 / group_size(); }
