@@ -63,8 +63,6 @@ struct Request {
   /// Rules that are not sure to converge stop with an error after this many rounds. With 0, the
   /// bound follows the size of the graph.
   std::uint64_t max_rounds = 0;
-  /// Unless it is 0, each witness keeps only its last so many edges: 1 gives a predecessor tree.
-  std::size_t path_tail = 0;
 
   std::size_t query_count() const { return sources.size() + queries.size(); }
 };

@@ -71,10 +71,9 @@ class Tape {
 
   void put(const Request& request) {
     const auto& [analysis, sources, queries, restrictions, direction, output, paths, forced, rules,
-                 params, max_rounds, path_tail] = request;
+                 params, max_rounds] = request;
     const auto& [shape, topology, passes] = forced;
     put_all(analysis, sources, queries, restrictions, direction, output, paths, shape, topology);
-    put(path_tail);
     for (const auto& [pass, on] : passes) put_all(pass, on);
   }
 

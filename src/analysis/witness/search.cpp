@@ -201,8 +201,7 @@ Witness WitnessSearch::path_to(NodeId target) {
   --targets_left_;
   if (marks(goal).level == 0) meet(goal);
 
-  std::size_t length = marks(goal).level - 1;
-  if (const std::size_t tail = queries_.request().path_tail) length = std::min(length, tail);
+  const std::size_t length = marks(goal).level - 1;
   Witness path{std::vector<NodeId>(length + 1, target), std::vector<EdgeIndex>(length),
                std::vector<LabelId>(graph_.labels.size() == 0 ? 0 : length)};
   u64 states = 1;

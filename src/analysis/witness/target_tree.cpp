@@ -16,7 +16,7 @@ namespace kleene {
 
 bool TargetTree::suits(const Queries& queries) {
   const Request& request = queries.request();
-  return request.restrictions.to && request.path_tail == 0 && queries.traversals().size() == 1 &&
+  return request.restrictions.to && queries.traversals().size() == 1 &&
          !queries.traversals().front().lanes_differ && !queries.real() && queries.ordered();
 }
 
