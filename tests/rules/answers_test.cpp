@@ -44,6 +44,7 @@ class RuleAnswers : public DeviceTest {
     for (Summary& summary : expected.summaries) {
       if (!rules.is_scalar()) summary = {summary.reached};
     }
+    request.analysis = Request().analysis;
     request.rules = rules;
     for (const Overrides& choice : choices) {
       request.overrides = choice;
@@ -95,6 +96,15 @@ TEST_P(RuleAnswers, HoldForEveryOutputAndPass) {
       request.output = output;
       expect_distances(graph, request, rules, output == Output::rows ? each_pass() : each_shape());
     }
+  }
+}
+
+TEST_P(RuleAnswers, FromAllSourcesAreNotTakenForPlainReach) {
+  const TestGraph graph = random_graph({Family::uniform, 100, Weighting::small});
+  for (const Rules& rules : disguises()) {
+    for (const Output output : outputs)
+      expect_distances(graph, {.sources = graph.all_nodes(), .output = output}, rules,
+                       {Overrides()});
   }
 }
 

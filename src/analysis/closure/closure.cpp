@@ -143,7 +143,7 @@ Adjacency open_arcs(const Queries& queries, unsigned threads) {
 std::string_view closure_obstacle(const Queries& queries) {
   const Request& request = queries.request();
   const Traversal& traversal = queries.traversals().front();
-  if (request.analysis != Analysis::reach || traversal.limits) return "it knows no path lengths";
+  if (queries.analysis() != Analysis::reach || traversal.limits) return "it knows no path lengths";
   if (!request.queries.empty() || request.sources.empty()) return "it is for plain sources";
   if (request.sources.size() > std::numeric_limits<u32>::max()) return "too many sources";
   const auto& automaton = traversal.automaton;

@@ -64,7 +64,7 @@ void collapse_or_search(Invocation& call, const Queries& queries, Sink& sink) {
   const u64 budget =
       std::min(options.memory_bytes != 0 ? options.memory_bytes : ~u64{0}, host_scratch_bytes());
   PassVerdict& verdict = call.decisions().passes[Pass::collapse];
-  if (queries.request().analysis == Analysis::reach) verdict = judge(call, queries, budget);
+  if (queries.analysis() == Analysis::reach) verdict = judge(call, queries, budget);
   if (!verdict.on) return search(call, queries, harvest_of(queries.request().output), sink);
 
   call.decisions().notes.emplace_back("strong components are collapsed on the host");
