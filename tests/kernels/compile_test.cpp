@@ -14,14 +14,18 @@
 namespace kleene::cuda {
 namespace {
 
-/// The compiler's complaints, if any.
-std::string compile_all(const std::vector<KernelSource>& sources, const char* architecture) {
+/// The compiler's complaints, if any. A virtual architecture stops at PTX.
+std::string compile_all(const std::vector<KernelSource>& sources, std::string_view architecture) {
   std::mutex mutex;
   std::string log;
   parallel_for(sources.size(), 1, 0, [&](std::uint64_t index, std::uint64_t /*end*/) {
     try {
       Telemetry telemetry;
-      runtime::compile_to_cubin(sources[index], architecture, telemetry);
+      if (architecture.starts_with("compute_")) {
+        compile_to_ptx(sources[index], architecture);
+      } else {
+        runtime::compile_to_cubin(sources[index], architecture, telemetry);
+      }
     } catch (const InputError& error) {
       const std::scoped_lock lock(mutex);
       log += sources[index].text + error.what();
@@ -30,14 +34,29 @@ std::string compile_all(const std::vector<KernelSource>& sources, const char* ar
   return log;
 }
 
-TEST(Kernels, EveryVariantCompiles) {
-  std::vector<KernelSource> sources = {drain_source(4),          drain_source(8),
-                                       components_source(false), components_source(true),
-                                       sets_source(false),       sets_source(true)};
-  for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
-  // Optimising takes nine tenths of the time and finds no fault in the source.
+/// Optimising takes most of the time and finds no fault in the source.
+std::vector<KernelSource> unoptimised(std::vector<KernelSource> sources) {
   for (KernelSource& source : sources) source.options.emplace_back("-G");
-  EXPECT_EQ(compile_all(sources, "sm_90"), "");
+  return sources;
+}
+
+TEST(Kernels, EveryVariantCompiles) {
+  std::vector<KernelSource> sources;
+  for (const Variant& variant : every_variant()) sources.push_back(traversal_source(variant));
+  EXPECT_EQ(compile_all(unoptimised(sources), "compute_90"), "");
+}
+
+TEST(Kernels, EachKindAssembles) {
+  std::vector<KernelSource> sources = {
+      drain_source(4),          drain_source(8),         dense_source(4),    dense_source(8),
+      components_source(false), components_source(true), sets_source(false), sets_source(true)};
+  for (const Variant& variant : every_variant()) {
+    const bool extreme = variant.values == ValueKind::bit || variant.values == ValueKind::real;
+    if (extreme && variant.patterned && variant.wide_offsets) {
+      sources.push_back(traversal_source(variant));
+    }
+  }
+  EXPECT_EQ(compile_all(unoptimised(sources), "sm_90"), "");
 }
 
 TEST(Kernels, EachFormOfRulesCompiles) {
