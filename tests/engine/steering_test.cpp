@@ -213,6 +213,13 @@ TEST_F(Auto, StartsTheGpuOnlyOnceItIsRepaid) {
   EXPECT_EQ(searched(engine, shallow(10).graph(), hops_from({0})).report.device, "cpu");
 }
 
+TEST_F(Auto, KeepsSearchesOfTinyComponentsOnTheCpu) {
+  graph = {.node_count = 100'000};
+  for (NodeId node = 0; node < graph.node_count; node += 2) graph.edges.push_back({node, node + 1});
+  regret();
+  EXPECT_EQ(run().device, "cpu");
+}
+
 TEST_F(Auto, LeavesAGpuThatFails) {
   regret();
   script.before_solve = [](const Job&) { throw MemoryError("full"); };
