@@ -39,7 +39,23 @@ double compile_ns() {
   return cold ? start_figures.cold_compile_ns : start_figures.warm_compile_ns;
 }
 
+/// A kernel's own key needs the driver, so an empty entry stands for all kernels of some rules.
+runtime::Digest mark_of(std::string_view generated) {
+  return runtime::digest_of(std::array{std::as_bytes(std::span(generated))});
+}
+
 }  // namespace
+
+bool DeviceSet::has_compiled(std::string_view generated) {
+  const std::lock_guard lock(compiled_mutex_);
+  return compiled_.contains(generated) || runtime::KernelCache().load(mark_of(generated));
+}
+
+void DeviceSet::note_compiled(std::string_view generated) {
+  const std::lock_guard lock(compiled_mutex_);
+  if (generated.empty() || !compiled_.emplace(generated).second) return;
+  runtime::KernelCache().store(mark_of(generated), {});
+}
 
 std::unique_ptr<Backend> DeviceSet::open_first_gpu() {
   auto gpu = make_cuda_backend(0);
@@ -79,7 +95,10 @@ unsigned DeviceSet::gpu_processors() const {
 }
 
 DeviceChoice DeviceSet::choose(const DeviceCosts& costs, Report& report) {
-  if (asked_) return {asked_.get(), "as asked"};
+  if (asked_) {
+    if (asked_->info().kind == DeviceKind::cuda) note_compiled(costs.generated);
+    return {asked_.get(), "as asked"};
+  }
   constexpr std::string_view no_gpu = "no GPU works";
   if (gpu_failed_) return {cpu_.get(), no_gpu};
   DeviceChoice choice{cpu_.get(), "it is faster on so little work", costs.cpu_ns, costs.gpu_ns};
@@ -95,12 +114,19 @@ DeviceChoice DeviceSet::choose(const DeviceCosts& costs, Report& report) {
     // In this order, so that a short job never looks at the disk.
     if (!repays(start_figures.warm_compile_ns)) return choice;
     if (!repays(runtime::context_active(0) ? 0 : start_figures.context_ns)) return choice;
-    if (!repays(compile_ns() - start_figures.warm_compile_ns)) return choice;
+    if (costs.generated.empty() && !repays(compile_ns() - start_figures.warm_compile_ns))
+      return choice;
+  }
+  if (!costs.generated.empty() && !has_compiled(costs.generated) &&
+      !repays(start_figures.cold_compile_ns)) {
+    choice.reason = "the work does not repay compiling these rules";
+    return choice;
   }
   const Stopwatch starting;
   Device* device = gpu();
   report.prepare_ms += starting.ms();
   if (device == nullptr) return {cpu_.get(), no_gpu};
+  note_compiled(costs.generated);
   return {device, "the work repays it", choice.cpu_ns, choice.gpu_ns};
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "engine/device.hpp"
@@ -20,6 +21,8 @@ struct DeviceCosts {
   u64 upload_bytes = 0;
   /// The time that a GPU would have saved on this graph so far.
   double regret_ns = 0;
+  /// The source that rules add to the kernel, if any.
+  std::string_view generated{};
 };
 
 struct DeviceChoice {
@@ -54,6 +57,8 @@ class DeviceSet {
 
  private:
   static std::unique_ptr<Backend> open_first_gpu();
+  bool has_compiled(std::string_view generated);
+  void note_compiled(std::string_view generated);
 
   EngineOptions options_;
   Device::Opener open_gpu_;
@@ -63,6 +68,9 @@ class DeviceSet {
   std::shared_ptr<Device> gpu_;
   std::atomic<bool> gpu_started_{false};
   std::atomic<bool> gpu_failed_{false};
+  std::mutex compiled_mutex_;
+  /// Generated sources that have gone to the GPU.
+  std::set<std::string, std::less<>> compiled_;
 };
 
 }  // namespace kleene

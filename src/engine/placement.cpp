@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "language/rules/kernel.hpp"
+
 namespace kleene {
 namespace {
 
@@ -15,12 +17,14 @@ constexpr double trial_share = 0.125;
 }  // namespace
 
 DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
-  if (devices_.asked() != nullptr) return devices_.choose({}, call_.report());
+  DeviceCosts costs;
+  if (const rules::Kernel* kernel = queries_.kernel()) costs.generated = kernel->cuda;
+  if (devices_.asked() != nullptr) return devices_.choose(costs, call_.report());
   if (gpu_too_small_) return {devices_.cpu(), "the GPU has too little memory"};
   const GraphHistory::Totals totals = history_.totals();
   const Overrides& forced = queries_.request().overrides;
   if (!earlier_regret_ns_) earlier_regret_ns_ = long_run_ ? HUGE_VAL : totals.regret_ns;
-  DeviceCosts costs{.regret_ns = *earlier_regret_ns_};
+  costs.regret_ns = *earlier_regret_ns_;
   double gathered = 0;
   bool narrow = !long_run_;
   for (const auto& [traversal, demand] : schedule.demands()) {

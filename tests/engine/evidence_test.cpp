@@ -2,34 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <filesystem>
-
 #include "kleene/engine.hpp"
+#include "own_cache.hpp"
 #include "plan/figures.hpp"
 
 namespace kleene::test {
 namespace {
 
-/// Points the cache at a folder of its own.
-class Tune : public testing::Test {
- protected:
-  void SetUp() override {
-    if (const char* folder = std::getenv(variable)) previous_ = folder;
-    ASSERT_NE(mkdtemp(folder_.data()), nullptr);
-    setenv(variable, folder_.c_str(), 1);
-  }
-
-  void TearDown() override {
-    setenv(variable, previous_.c_str(), 1);
-    std::filesystem::remove_all(folder_);
-  }
-
- private:
-  static constexpr const char* variable = "KLEENE_CACHE_DIR";
-  std::string previous_;
-  std::string folder_ = testing::TempDir() + "kleene-XXXXXX";
-};
+using Tune = OwnCache;
 
 TEST_F(Tune, StoresWhatItMeasuredForThatDeviceAlone) {
   const std::vector<PassMeasurement> measurements = Engine({.device = "cpu"}).tune();

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "graph/graph_data.hpp"
+#include "own_cache.hpp"
 #include "stand_in.hpp"
 #include "support/fixture.hpp"
 #include "support/random.hpp"
@@ -193,7 +194,7 @@ TEST(Sharing, ALongRunLetsAnotherThreadInBetweenItsBatches) {
   EXPECT_LT(std::ranges::find(batches, 1U) - batches.begin(), std::ssize(batches) - 1);
 }
 
-class Auto : public testing::Test {
+class Auto : public OwnCache {
  protected:
   /// As if the CPU had already lost a minute on this graph.
   void regret() { graph.graph().data()->derived.get<GraphHistory>().note_regret(60e9); }
@@ -218,6 +219,21 @@ TEST_F(Auto, KeepsSearchesOfTinyComponentsOnTheCpu) {
   for (NodeId node = 0; node < graph.node_count; node += 2) graph.edges.push_back({node, node + 1});
   regret();
   EXPECT_EQ(run().device, "cpu");
+}
+
+TEST_F(Auto, PricesCompilingRulesUntilTheyHaveRunOnAGpu) {
+  Report report;
+  const auto takes_gpu = [&](DeviceSet& devices, double cpu_ns, std::string_view rules) {
+    return devices.choose({.cpu_ns = cpu_ns, .generated = rules}, report).device != devices.cpu();
+  };
+  EXPECT_FALSE(takes_gpu(engine.devices, 1e9, "first"));
+  EXPECT_TRUE(takes_gpu(engine.devices, 60e9, "first"));
+  EXPECT_TRUE(takes_gpu(engine.devices, 1e9, "first"));
+  EXPECT_FALSE(takes_gpu(engine.devices, 1e9, "second"));
+
+  DeviceSet later({.threads = 1}, opener(script));
+  EXPECT_FALSE(takes_gpu(later, 1e9, "second"));
+  EXPECT_TRUE(takes_gpu(later, 1e9, "first"));
 }
 
 TEST_F(Auto, LeavesAGpuThatFails) {

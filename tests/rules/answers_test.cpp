@@ -88,6 +88,27 @@ TEST_P(RuleAnswers, HoldUnderEveryShapeAndTopology) {
   }
 }
 
+TEST_P(RuleAnswers, HoldWhereStatesWantOppositeOrders) {
+  const std::vector<std::string> states{
+      "state a: i64 = min seed a = 0 rule dst.a <- src.a + edge.weight ",
+      "state b: f64 = max seed b = 1 rule dst.b <- src.b * (edge.weight / (edge.weight + 1.0)) ",
+      "state c: bits = or seed c = 0 rule dst.c <- src.c | 1 << edge.weight % 64 "};
+  for (const Family family : {Family::skewed, Family::deep}) {
+    const TestGraph graph = random_graph({family, 1500, Weighting::medium});
+    Request request = with_rules(states[0] + states[1] + states[2], {0, 700});
+    for (const Overrides& choice : each_shape_and_topology()) {
+      request.overrides = choice;
+      const Answer together = engine().run(graph.graph(), request);
+      ASSERT_THAT(together.report.explain(), HasSubstr("ordered on a CPU by a, then b"));
+      for (std::size_t state = 0; state < states.size(); ++state) {
+        const Answer alone = engine().run(graph.graph(), with_rules(states[state], {0, 700}));
+        ASSERT_EQ(together.states[state].integers, alone.states[0].integers) << describe(request);
+        ASSERT_EQ(together.states[state].reals, alone.states[0].reals) << describe(request);
+      }
+    }
+  }
+}
+
 TEST_P(RuleAnswers, HoldForEveryOutputAndPass) {
   const TestGraph graph = random_graph({Family::skewed, 300, Weighting::medium});
   Request request{.sources = Random(1).nodes(graph, 37)};

@@ -41,7 +41,7 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
   run_ = &traversal;
   shared_ = false;
   sample_ = {};
-  edges_so_far_ = edges_at_last_check_ = 0;
+  edges_so_far_ = edges_at_last_check_ = free_rounds_ = 0;
   start();
 
   unsigned held = 0;
@@ -50,7 +50,7 @@ void Search::solve(const Traversal& traversal, Yield yield, Telemetry& telemetry
     if (cancelled()) throw Interrupted("the run was cancelled");
     note_trail();
     if (!unfinished || frontier_.size() == 0) break;
-    if (round >= plan.round_budget || edges_so_far_ > plan.arc_budget) {
+    if (round + 1 - free_rounds_ > plan.round_budget || edges_so_far_ > plan.arc_budget) {
       throw ConvergenceError(fmt::format("no fixed point within {} rounds", plan.round_budget));
     }
     measure();

@@ -187,6 +187,8 @@ class Search {
   /// The last frontier, and the sum of the edges of all so far.
   FrontierSample sample_{};
   u64 edges_so_far_ = 0;
+  /// Rounds of a part of the search that is sure to end, which the budget does not count.
+  u64 free_rounds_ = 0;
   /// Every slot that has had a value, so that a small search is read and cleared at its own cost.
   SlotQueue trail_;
 

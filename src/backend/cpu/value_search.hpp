@@ -149,13 +149,17 @@ class ValueSearch : public Search {
       waiting_.drain(frontier_);
       return true;
     }
+    select_window();
+    if (!run_->job.targets || !targets_settled()) return true;
+    waiting_.drain(frontier_);
+    return false;
+  }
+
+  void select_window() {
     slide_window();
     waiting_.select(frontier_, [this](unsigned worker) {
       return [values = values_for(worker), top = top_](Slot slot) { return values[slot] <= top; };
     });
-    if (!run_->job.targets || !targets_settled()) return true;
-    waiting_.drain(frontier_);
-    return false;
   }
 
   void slide_window() {

@@ -147,11 +147,15 @@ std::string RuleRun::describe() const {
   } else {
     const auto steps = std::ranges::count_if(
         kernel.code.steps, [](const rules::Step& step) { return step.op < rules::Op::constant; });
-    text = fmt::format("{}; {} operations; words: {} of an edge, {} of a query",
-                       kernel.keyed
-                           ? (kernel.step ? "one key, in priority order" : "one key, in no order")
-                           : "a cell of states, in no order",
-                       steps, kernel.edge_words, kernel.query_words);
+    std::string order = kernel.step ? "in priority order" : "in no order";
+    for (const u32 lead : kernel.leads) {
+      order =
+          fmt::format("{} {}", lead == kernel.leads[0] ? "ordered on a CPU by" : order + ", then",
+                      compiled_->binding.program.states[lead].name);
+    }
+    text = fmt::format("{}, {}; {} operations; words: {} of an edge, {} of a query",
+                       kernel.keyed ? "one key" : "a cell of states", order, steps,
+                       kernel.edge_words, kernel.query_words);
   }
   if (graph_.data() == asked_.graph().data()) return text;
   return text + fmt::format("; derived a graph with {} of {} edges", graph_.edge_count(),

@@ -39,7 +39,11 @@ void run_stages(const Program& parsed, Compiled& compiled) {
 
   compiled.hoisted = hoist(binding, facts);
   Kernel& kernel = compiled.hoisted.kernel;
-  kernel.step = priority_step(binding, facts);
+  if (kernel.keyed) {
+    kernel.step = priority_step(binding, facts, 0);
+  } else {
+    kernel.leads = leading_states(binding, facts);
+  }
   kernel.cuda = generate_cuda(kernel);
   CodeBuilder code;
   compiled.seed_code =

@@ -27,6 +27,8 @@ struct Kernel {
   i64 inverted = 0;
   /// Set if low keys may go first: a typical difference between the two ends of an arc.
   std::optional<double> step{};
+  /// Of a cell: states whose low words may go first. They only choose an order, and end no search.
+  std::vector<u32> leads{};
 
   /// An arc's words are its weight, or if `in_table` the row of `table` that its weight numbers.
   bool in_table = false;

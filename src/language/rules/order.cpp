@@ -18,11 +18,12 @@ Gap both(Gap a, Gap b) { return a && b ? std::max(a, b) : std::nullopt; }
 
 class Prover {
  public:
-  Prover(const Binding& binding, const Facts& facts)
+  Prover(const Binding& binding, const Facts& facts, u32 state)
       : binding_(binding),
         program_(binding.program),
         facts_(facts),
-        minimum_(program_.states[0].join == Join::min) {}
+        state_(state),
+        minimum_(program_.states[state].join == Join::min) {}
 
   Gap trails(const Rule& rule) const {
     if (const Gap gap = trails(rule.value)) return gap;
@@ -40,12 +41,12 @@ class Prover {
     const Term& term = program_[id];
     const auto [a, b, c] = term.operand;
     if ((term.needs & needs_state) == 0) {
-      const Range state = minimum_ ? facts_.states[0] : -facts_.states[0];
+      const Range state = minimum_ ? facts_.states[state_] : -facts_.states[state_];
       return cost(id).low >= state.high ? Gap(0) : std::nullopt;
     }
     switch (term.op) {
       case Operator::state:
-        return 0;
+        return term.word == state_ ? Gap(0) : std::nullopt;
       case Operator::add:
         return either(plus(a, cost(b)), plus(b, cost(a)));
       case Operator::subtract:
@@ -115,21 +116,36 @@ class Prover {
   const Binding& binding_;
   const Program& program_;
   const Facts& facts_;
+  u32 state_;
   bool minimum_;
 };
 
 }  // namespace
 
-std::optional<double> priority_step(const Binding& binding, const Facts& facts) {
-  if (!binding.program.is_scalar()) return std::nullopt;
-  const Prover prover(binding, facts);
+std::optional<double> priority_step(const Binding& binding, const Facts& facts, u32 state) {
+  const Prover prover(binding, facts, state);
   Gap widest = 0;
   for (const Rule& rule : binding.program.rules) {
-    if (widest) widest = both(widest, prover.trails(rule));
+    if (widest && rule.state == state) widest = both(widest, prover.trails(rule));
   }
   if (!widest) return std::nullopt;
   const auto step = static_cast<double>(*widest);
   return std::isfinite(step) && step > 0 ? step : 1;
+}
+
+std::vector<u32> leading_states(const Binding& binding, const Facts& facts) {
+  // Each costs a pass over the graph, and a few passes in no order often settle all states at once.
+  constexpr std::size_t most = 4;
+  const Program& program = binding.program;
+  std::vector<u32> leads;
+  for (u32 state = 0; state < program.states.size() && leads.size() < most; ++state) {
+    const bool varies = !facts.states[state].is_point() &&
+                        std::ranges::count(program.rules, state, &Rule::state) != 0;
+    if (varies && storage_of(program.states[state]).join == CellJoin::min &&
+        priority_step(binding, facts, state))
+      leads.push_back(state);
+  }
+  return leads;
 }
 
 }  // namespace kleene::rules
