@@ -1,5 +1,6 @@
 #include "io/cell_collector.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <mutex>
@@ -56,6 +57,37 @@ std::optional<AttributeValues> as_reals(const Names::Texts& cells, std::size_t c
   return Array<const double>(values);
 }
 
+/// Whole numbers in their one plain spelling, each followed by `ending`.
+bool all_plain(const Names::Texts& cells, std::size_t count, std::string_view ending) {
+  constexpr std::size_t exact_digits = 15;
+  for (u64 i = 0; i < count; ++i) {
+    std::string_view cell = cells[i];
+    if (cell.empty()) continue;
+    if (!cell.ends_with(ending)) return false;
+    cell.remove_suffix(ending.size());
+    if (cell == "0") continue;
+    if (cell.starts_with('-')) cell.remove_prefix(1);
+    if (cell.empty() || cell[0] == '0' || (!ending.empty() && cell.size() > exact_digits) ||
+        !std::ranges::all_of(cell, [](char c) { return c >= '0' && c <= '9'; }))
+      return false;
+  }
+  return true;
+}
+
+AttributeValues as_texts(const Names::Texts& cells, std::size_t count) {
+  const auto codes = Array<u32>::uninitialised(count);
+  return TextValues{codes, number_all(cells, count, codes.data())};
+}
+
+AttributeValues as_what_fits(const Names::Texts& cells, std::size_t count, bool decimal_commas,
+                             unsigned threads) {
+  // Rules can read text as any type, so a column that is empty today suits whatever they expect.
+  if (cells.bytes.empty()) return as_texts(cells, count);
+  if (auto integers = as_integers(cells, count, threads)) return *integers;
+  if (auto reals = as_reals(cells, count, decimal_commas, threads)) return *reals;
+  return as_texts(cells, count);
+}
+
 }  // namespace
 
 void CellCollector::catch_up() {
@@ -74,11 +106,15 @@ void CellCollector::append(std::span<const std::string_view> cells) {
 
 AttributeValues CellCollector::finish(bool decimal_commas, unsigned threads) {
   catch_up();
+  return as_what_fits({offsets_.finish(), bytes_.finish()}, count_, decimal_commas, threads);
+}
+
+AttributeValues CellCollector::finish_as_names(unsigned threads) {
+  catch_up();
   const Names::Texts cells{offsets_.finish(), bytes_.finish()};
-  if (auto integers = as_integers(cells, count_, threads)) return *integers;
-  if (auto reals = as_reals(cells, count_, decimal_commas, threads)) return *reals;
-  const auto codes = Array<u32>::uninitialised(count_);
-  return TextValues{codes, number_all(cells, count_, codes.data())};
+  // pandas writes integers as `7.0` in a column that has empty cells.
+  const bool numbers = all_plain(cells, count_, "") || all_plain(cells, count_, ".0");
+  return numbers ? as_what_fits(cells, count_, false, threads) : as_texts(cells, count_);
 }
 
 }  // namespace kleene

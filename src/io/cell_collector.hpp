@@ -14,6 +14,8 @@ class CellCollector {
   void append(std::span<const std::string_view> cells);
   bool all_empty() const { return bytes_.size() == 0; }
   AttributeValues finish(bool decimal_commas, unsigned threads);
+  /// For cells that name things: numbers only where no two spellings can become one value.
+  AttributeValues finish_as_names(unsigned threads);
 
  private:
   void catch_up();

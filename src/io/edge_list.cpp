@@ -213,8 +213,11 @@ EdgeTable read_edge_rows(TextInput& input, const EdgeLayout& layout, unsigned th
   table.labels = all.labels.finish();
   for (std::size_t i = 0; i < roles.attributes.size(); ++i) {
     if (layout.inferred && all.attributes[i].all_empty()) continue;
-    table.attributes.push_back(
-        {roles.attributes[i].name, all.attributes[i].finish(layout.separator == ';', threads)});
+    const std::string& name = roles.attributes[i].name;
+    CellCollector& cells = all.attributes[i];
+    table.attributes.push_back({name, name == "index"
+                                          ? cells.finish_as_names(threads)
+                                          : cells.finish(layout.separator == ';', threads)});
   }
   return table;
 }

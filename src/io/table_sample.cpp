@@ -78,7 +78,11 @@ char detect_separator(const Block& head) {
     const std::vector<SampleRow> rows = sample_rows(head, separator);
     const auto divided =
         std::ranges::count_if(rows, [](const SampleRow& row) { return row.fields.size() >= 2; });
-    if (divided > 0 && 2 * static_cast<std::size_t>(divided) >= rows.size()) return separator;
+    // As in a table of nodes whose one column is mostly empty.
+    const auto open_ended = std::ranges::count_if(rows, [&](const SampleRow& row) {
+      return row.fields.size() == 1 && trimmed(row.text).ends_with(separator);
+    });
+    if (divided > 0 && 2 * (divided + open_ended) >= std::ssize(rows)) return separator;
   }
   return blanks;
 }

@@ -88,12 +88,20 @@ TEST_F(GrammarText, AnIndexIsInAColumnOrInTheLabel) {
            "src,dst,label,index\n0,1,f,main.c:7\n1,2,g,main.c:7\n1,3,g,main.c:8\n",
            "src,dst,label\n0,1,f_7\n1,2,g_7\n1,3,g_8\n",
            "src,dst,label,index\n0,1,f_i,7\n1,2,g_7,\n1,3,g_8,\n",
+           "src,dst,label,index\n0,1,f,7\n1,2,g_7,\n1,3,g,8\n1,4,g_other,\n",
+           "src,dst,label,index\n0,1,f,7\n1,2,g,7\n1,3,g_i,8\n",
+           "src,dst,label,index\n0,1,f_7,\n1,2,g,7.0\n1,3,g,8.0\n",
+           "src,dst,label,index\n0,1,f,007\n1,2,g,007\n1,3,g,7\n",
+           "src,dst,label,index\n0,1,f,1.10\n1,2,g,1.10\n1,3,g,1.1\n",
+           "src,dst,label,index\n0,1,f,12e3\n1,2,g,12e3\n1,3,g,12000\n",
+           "src,dst,label,index\n0,1,f,nan\n1,2,g,nan\n1,3,g,inf\n",
        }) {
     EXPECT_EQ(reached(csv, "S -> f_i g_i"), "2") << csv;
     EXPECT_EQ(reached(csv, "S -> F g_i\nF -> f_i"), "23") << csv;
   }
   for (const char* csv :
-       {"src,dst,label,index\n0,1,f_i,7\n1,2,g_i,\n", "src,dst,label\n0,1,f_7\n1,2,g_i\n"}) {
+       {"src,dst,label,index\n0,1,f_i,7\n1,2,g_i,\n", "src,dst,label\n0,1,f_7\n1,2,g_i\n",
+        "src,dst,label\n0,1,f_7\n1,2,g_i\n1,3,g_7\n"}) {
     EXPECT_THAT(error_of([&] { reached(csv, "S -> f_i g_i"); }),
                 HasSubstr("row 1 (from 0) has the label \"g_i\" but no index"));
   }
@@ -113,6 +121,8 @@ TEST_F(GrammarText, LikelyMistakesAreWarnedOf) {
   EXPECT_THAT(Grammar::parse("S -> a | c").warnings(graph),
               ElementsAre(HasSubstr("\"c\" is not a label")));
   EXPECT_EQ(reached(line, "S -> a | c"), "1");
+  EXPECT_THAT(Grammar::parse("S -> a*").warnings(graph), ElementsAre(HasSubstr("no brackets")));
+  EXPECT_THAT(Grammar::parse("S -> a_i").warnings(graph), ElementsAre(HasSubstr("named index")));
   EXPECT_THAT(Grammar::parse("a -> b").warnings(graph), ElementsAre(HasSubstr("\"a\" has rules")));
   EXPECT_EQ(reached(line, "a -> 'a' | a a"), "12");
 }

@@ -54,6 +54,20 @@ def test_npy_holds_the_identity_of_the_join_where_nothing_is_reached(kleene):
     assert cells == (-inf, -inf, -inf, inf, 25)
 
 
+def test_a_node_column_may_be_mostly_or_wholly_empty(kleene):
+    kleene.write("g.txt", "a b\nb c\nc d\n")
+    kleene.write("p.kl", "state r: bool = or seed r = true rule dst.r <- src.r if dst.is != 'shut'")
+    for cell, count in (("shut", "2\n"), ("", "4\n")):
+        kleene.write("n.csv", f"id,is\r\na,\r\nb,\r\nc,{cell}\r\nd,\r\n")
+        assert kleene("run g.txt p.kl --nodes n.csv --from a --count") == count
+
+
+def test_bits_read_back_as_they_print(kleene):
+    kleene.write("g.csv", f"src,dst,mask\na,b,{2**64 - 2}\n")
+    kleene.write("p.kl", "state m: bits = or seed m = ~0 rule dst.m <- src.m & edge.mask")
+    assert kleene.rows("run g.csv p.kl --from a --to b")[1] == f"a b {2**64 - 2}"
+
+
 def test_errors_have_their_exit_codes(kleene):
     with_examples(kleene)
     kleene.write("bad.kl", "state x: i64 = min\nseed x = 0\nrule dst.x <- -src.x\n")

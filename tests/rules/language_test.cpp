@@ -68,8 +68,18 @@ TEST(RuleErrors, NameTheFixForBadSyntax) {
   EXPECT_THAT(cost("1 if edge.label == \"a"), HasSubstr("no closing \""));
 }
 
+TEST(RuleErrors, IncludeAQuotientThatIsRoundedOnItsWayToAFloat) {
+  const auto time = [](const std::string& rest) { return rule("f64 = min", "0", rest); };
+  EXPECT_THAT(time("src.x + edge.weight / 50"), HasSubstr("3:35: this divides integers"));
+  EXPECT_THAT(time("src.x + 60 * (1 + edge.weight / 50)"), HasSubstr("f64(a) / b"));
+  for (const char* meant : {"f64(edge.weight) / 50", "i64(edge.weight / 2)", "edge.p / 50"})
+    EXPECT_THAT(time(std::string("src.x + ") + meant), HasSubstr("built-in distances"));
+  EXPECT_THAT(cost("src.x + edge.weight / 2"), HasSubstr("built-in distances"));
+}
+
 TEST(RuleErrors, NameTheFixForBadNamesAndTypes) {
   EXPECT_THAT(cost("x + 1"), HasSubstr("src.x"));
+  EXPECT_THAT(cost("1 if edge.k == '2'"), HasSubstr("leave out the quotes"));
   EXPECT_THAT(cost("dst.x + 1"), HasSubstr("at src only"));
   EXPECT_THAT(cost("budget"), HasSubstr("declare `param budget"));
   EXPECT_THAT(cost("dst.tol"), HasSubstr("--nodes gives toll"));

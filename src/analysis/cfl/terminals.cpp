@@ -31,7 +31,15 @@ class Matcher {
       const bool found =
           match(stem, indexed, 2 * number) ||
           (stem.ends_with("_r") && match(stem.substr(0, stem.size() - 2), indexed, 2 * number + 1));
-      if (!found) warn("the terminal {} is not a label of the graph, and matches nothing", name);
+      if (found) continue;
+      warn("the terminal {} is not a label of the graph, and matches nothing", name);
+      if (indexed && labels_.contains(stem)) {
+        terminals_.warnings.back() +=
+            fmt::format("; edges labelled {} need a column named index", in_quotes(stem));
+      } else if (name.find_first_of("()[]*+?;") != std::string::npos) {
+        terminals_.warnings.back() +=
+            "; rules have no brackets, repeats or semicolons: write a* as A -> a A | eps";
+      }
     }
     return std::move(terminals_);
   }
@@ -49,21 +57,22 @@ class Matcher {
 
   bool match(const std::string& stem, bool indexed, u32 letter) {
     if (!indexed) return match_label(stem, letter);
-    if (graph_.find_attribute("index") != nullptr &&
-        (match_label(stem + "_i", letter) || match_label(stem, letter))) {
-      return true;
-    }
-    bool found = false;
+    // An edge of these without an index is reported once one is needed.
+    bool found = match_label(stem + "_i", letter);
+    const bool has_column = graph_.find_attribute("index") != nullptr;
+    if (has_column) found |= match_label(stem, letter);
+    // Beside such edges, `call_indirect` is more likely a label of its own than an index.
+    const bool numbers_only = has_column && found;
     const std::string prefix = stem + "_";
     for (auto at = labels_.upper_bound(prefix);
          at != labels_.end() && at->first.starts_with(prefix); ++at) {
       const auto& [name, label] = *at;
-      if (claimed(name, prefix.size())) continue;
+      const bool number = name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+      if (claimed(name, prefix.size()) || (numbers_only && !number)) continue;
       terminals_.matches[label].push_back({letter, name.substr(prefix.size())});
       found = true;
     }
-    // Its edges have no index, which is reported once one is needed.
-    return found || match_label(stem + "_i", letter);
+    return found;
   }
 
   /// `load_r_7` is not `load_i` with the index `r_7` if the grammar has `load_r_i`, or `load_r_7`.

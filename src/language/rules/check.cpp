@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/quoted.hpp"
 
 namespace kleene::rules {
@@ -101,6 +103,7 @@ class Checker {
         return add_term(choice, type, term.offset, {as(a, boolean), as(b, type), as(c, type)});
       }
       case convert:
+        converted_.insert(a);
         if (term.type != integer || out_[a].type == text || out_[a].type == integer)
           return as(a, term.type);
         return add_term(convert, integer, term.offset, {a});
@@ -133,12 +136,31 @@ class Checker {
          fmt::format("unknown label {}: `kleene info` lists the graph's", in_quotes(term.text)));
   }
 
+  /// Whether a column is `i64` depends on how its file was saved, so `length / speed` would round
+  /// on one day and not on the next.
+  void refuse_silent_rounding(TermId id) const {
+    const Term& term = out_[id];
+    if (term.type != integer || converted_.contains(id)) return;
+    if (term.op == divide) {
+      fail(term.offset,
+           "this divides integers and rounds, but is used as f64: write f64(a) / b, or i64(a / b) "
+           "to round");
+    }
+    for (const TermId operand : term.operands()) refuse_silent_rounding(operand);
+  }
+
   TermId as(TermId id, ValueType type) {
     Term& term = out_.terms[id];
     if (term.op == top) term.type = type;
     if (term.type == type) return id;
+    if (type == real) refuse_silent_rounding(id);
     if (term.type == integer && (type == real || type == bits))
       return add_term(convert, type, term.offset, {id});
+    if (term.type == text && term.op == literal && is_number(type)) {
+      fail(term.offset,
+           "expected a number, found text: leave out the quotes. A column is read as numbers if "
+           "all its cells are");
+    }
     if (term.type == text && term.op == column) {
       const auto found = columns_.use_as(static_cast<u32>(term.word), type);
       if (const auto* other = std::get_if<std::string>(&found)) {
@@ -168,9 +190,9 @@ class Checker {
       fail(term.offset, fmt::format("say whose state this is: src.{}", term.text));
     }
     if (!found) {
-      fail(term.offset,
-           fmt::format("unknown name {0}: declare `param {1}: f64`, or write {2}.{1} for a column",
-                       in_quotes(term.text), term.text, in_seed_ ? "node" : "edge"));
+      fail(term.offset, fmt::format("unknown name {0}: declare `param {1}: f64`, write {2}.{1} for "
+                                    "a column, or put text in quotes",
+                                    in_quotes(term.text), term.text, in_seed_ ? "node" : "edge"));
     }
     term.word = *found;
     term.type = out_.params[*found].type;
@@ -231,6 +253,8 @@ class Checker {
   Columns& columns_;
   u64 query_params_;
   Program out_;
+  /// Terms inside a conversion that the user wrote.
+  std::set<TermId> converted_;
   bool in_seed_ = true;
 };
 

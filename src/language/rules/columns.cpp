@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/quoted.hpp"
@@ -99,8 +100,12 @@ std::variant<u32, std::string> Columns::use_as(u32 column, ValueType type) {
     const std::string_view text = texts_[word];
     // Spreadsheets write TRUE and FALSE.
     const bool truth = same_name(text, "true", true) || same_name(text, "false", true);
-    const auto literal =
+    auto literal =
         truth ? Literal{ValueType::boolean, text.size() == 4 ? 1 : 0} : parse_literal(text);
+    // Bits print as an unsigned integer, which may be too large for a literal.
+    if (u64 bits = 0; !literal && std::from_chars(text.begin(), text.end(), bits) ==
+                                      std::from_chars_result{text.end(), {}})
+      literal = {ValueType::bits, static_cast<i64>(bits)};
     const auto value = literal ? literal_as(*literal, type) : std::nullopt;
     if (!value && !text.empty()) return std::string(text);
     word = value.value_or(0);
