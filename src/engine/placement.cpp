@@ -42,7 +42,9 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   }
   gpu_query_ns_ = costs.gpu_ns / gathered;
   const double scale = static_cast<double>(query_count) / gathered;
-  costs.cpu_ns *= scale * (cpu_estimated_ns_ > 0 ? cpu_measured_ns_ / cpu_estimated_ns_ : 1);
+  // The estimates are for the built-ins, and interpreted rules take two to five times as long.
+  const double expected = costs.generated.empty() ? 1 : 3;
+  costs.cpu_ns *= scale * (cpu_estimated_ns_ > 0 ? cpu_measured_ns_ / cpu_estimated_ns_ : expected);
   costs.gpu_ns *= scale;
   if (narrow && cpu_measured_ns_ < std::min(most_trial_ns, trial_share * costs.gpu_ns)) {
     return {devices_.cpu(), "each search reaches little of the graph"};

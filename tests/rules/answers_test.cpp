@@ -99,7 +99,7 @@ TEST_P(RuleAnswers, HoldWhereStatesWantOppositeOrders) {
     for (const Overrides& choice : each_shape_and_topology()) {
       request.overrides = choice;
       const Answer together = engine().run(graph.graph(), request);
-      ASSERT_THAT(together.report.explain(), HasSubstr("ordered on a CPU by a, then b"));
+      ASSERT_THAT(together.report.explain(), HasSubstr("ordered on a CPU by 2 of them"));
       for (std::size_t state = 0; state < states.size(); ++state) {
         const Answer alone = engine().run(graph.graph(), with_rules(states[state], {0, 700}));
         ASSERT_EQ(together.states[state].integers, alone.states[0].integers) << describe(request);

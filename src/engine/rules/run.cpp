@@ -148,11 +148,8 @@ std::string RuleRun::describe() const {
     const auto steps = std::ranges::count_if(
         kernel.code.steps, [](const rules::Step& step) { return step.op < rules::Op::constant; });
     std::string order = kernel.step ? "in priority order" : "in no order";
-    for (const u32 lead : kernel.leads) {
-      order =
-          fmt::format("{} {}", lead == kernel.leads[0] ? "ordered on a CPU by" : order + ", then",
-                      compiled_->binding.program.states[lead].name);
-    }
+    if (!kernel.leads.empty())
+      order = fmt::format("ordered on a CPU by {} of them", kernel.leads.size());
     text = fmt::format("{}, {}; {} operations; words: {} of an edge, {} of a query",
                        kernel.keyed ? "one key" : "a cell of states", order, steps,
                        kernel.edge_words, kernel.query_words);
