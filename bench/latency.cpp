@@ -2,10 +2,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/stopwatch.hpp"
 #include "kleene/error.hpp"
 #include "kleene/generate.hpp"
 #include "kleene/pipeline.hpp"
-#include "timing.hpp"
+#include "median.hpp"
 #include "verify.hpp"
 #include "workload.hpp"
 #include "works.hpp"
@@ -30,7 +31,7 @@ void time_calls(Engine& engine, std::string work, std::size_t distinct, const Se
     request.overrides = settings.overrides;
     const Summary expected = solve_serially(small.graph, {.from = request.sources}, Analysis::hops);
     for (std::size_t call = 0; call < calls / distinct; ++call) {
-      const Timer timer;
+      const Stopwatch timer;
       const Answer answer = engine.run(small.graph, request);
       samples.push_back(timer.ms());
       require_same(answer.summaries.at(0), expected, place, "the serial solver");
@@ -94,7 +95,7 @@ void time_pipeline_hit(Bench& bench) {
   std::vector<std::vector<std::byte>> outputs;
   std::vector<double> samples;
   while (samples.size() < calls) {
-    const Timer timer;
+    const Stopwatch timer;
     pipeline.run(call, outputs);
     samples.push_back(timer.ms());
     if (std::ranges::count(view_as<int>(outputs.at(0)), -7) != std::ssize(numbers)) {

@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/stopwatch.hpp"
 #include "kleene/error.hpp"
 #include "kleene/generate.hpp"
 #include "kleene/read.hpp"
 #include "kleene/write.hpp"
-#include "timing.hpp"
 
 namespace kleene::bench {
 namespace {
@@ -99,7 +99,7 @@ u64 scramble(u64 first, u64 second) {
 }
 
 Subject Subject::load(const std::string& what, const Settings& settings) {
-  const Timer timer;
+  const Stopwatch timer;
   const bool stored = fs::exists(what);
   auto [loaded, listed] =
       stored ? GeneratedGraph{read_graph(what), {}} : generate(what, settings.seed);

@@ -5,9 +5,10 @@
 #include <future>
 
 #include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
 #include "kleene/error.hpp"
 #include "kleene/plan/names.hpp"
-#include "timing.hpp"
+#include "median.hpp"
 #include "verify.hpp"
 
 namespace kleene::bench {
@@ -64,7 +65,7 @@ class Trial {
     std::vector<double> samples;
     std::vector<Summary> summaries;
     const auto timed_run = [&] {
-      const Timer timer;
+      const Stopwatch timer;
       const Answer answer = run(request);
       samples.push_back(timer.ms());
       figure.report = answer.report;
@@ -78,8 +79,8 @@ class Trial {
       verify(summaries, forced);
     } else {
       std::vector<std::vector<Summary>> answers;
-      for (const Timer all; answers.empty() || (std::ssize(answers) < bench_.settings.repeats &&
-                                                all.ms() < repeat_budget_ms);) {
+      for (const Stopwatch all; answers.empty() || (std::ssize(answers) < bench_.settings.repeats &&
+                                                    all.ms() < repeat_budget_ms);) {
         answers.push_back(timed_run());
       }
       for (const std::vector<Summary>& answer : answers) verify(answer, forced);

@@ -8,10 +8,11 @@
 #include <numeric>
 #include <utility>
 
+#include "core/stopwatch.hpp"
 #include "kleene/components.hpp"
 #include "kleene/dataflow.hpp"
 #include "kleene/error.hpp"
-#include "timing.hpp"
+#include "median.hpp"
 #include "verify.hpp"
 #include "workload.hpp"
 
@@ -215,7 +216,7 @@ void weak_components(Bench& bench, Subject& subject) {
   bool right = whole.first_nodes == expected;
   std::vector<double> samples;
   while (samples.size() < single_queries) {
-    const Timer timer;
+    const Stopwatch timer;
     const Components counted = components(bench.engine, subject.graph, {.count_only = true});
     samples.push_back(timer.ms());
     figure.report = counted.report;
@@ -233,7 +234,7 @@ void strong_components(Bench& bench, Subject& subject) {
   std::vector<double> samples;
   Components found;
   while (std::ssize(samples) < bench.settings.repeats) {
-    const Timer timer;
+    const Stopwatch timer;
     found = components(bench.engine, subject.graph, {Connectivity::strong});
     samples.push_back(timer.ms());
   }

@@ -4,6 +4,8 @@
 #include <functional>
 #include <numeric>
 
+#include "core/vectors.hpp"
+
 namespace kleene {
 
 Complement::Complement(NodeId node_count, const std::optional<std::vector<NodeId>>& to,
@@ -11,8 +13,7 @@ Complement::Complement(NodeId node_count, const std::optional<std::vector<NodeId
     : output_(output), sink_(sink), reached_by_(output == Output::per_node ? node_count : 0) {
   if (to) {
     nodes_ = *to;
-    std::ranges::sort(nodes_);
-    nodes_.erase(std::unique(nodes_.begin(), nodes_.end()), nodes_.end());
+    sort_unique(nodes_);
   } else {
     nodes_.resize(node_count);
     std::iota(nodes_.begin(), nodes_.end(), 0U);

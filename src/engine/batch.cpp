@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/vectors.hpp"
 #include "engine/rules/batch_words.hpp"
 #include "engine/values.hpp"
 #include "kleene/error.hpp"
@@ -42,8 +43,7 @@ Batch::Batch(const Queries& queries, const Traversal& traversal,
     if (traversal.limits) limits_.push_back(limit);
     if (seeds.size() > 1 || words_) {
       own.assign(seeds.begin(), seeds.end());
-      std::ranges::sort(own);
-      own.erase(std::unique(own.begin(), own.end()), own.end());
+      sort_unique(own);
       if (words_) words_->add(query, limit, own);
       seeds = own;
     }

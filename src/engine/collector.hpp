@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/vectors.hpp"
 #include "kleene/engine.hpp"
 
 namespace kleene {
@@ -40,11 +41,6 @@ class Collector : public Sink {
   }
 
  private:
-  template <class T>
-  static void append(std::vector<T>& column, std::span<const T> items) {
-    column.insert(column.end(), items.begin(), items.end());
-  }
-
   Answer answer_;
 };
 

@@ -4,6 +4,7 @@
 #include <cwchar>
 #include <limits>
 
+#include "core/vectors.hpp"
 #include "graph/graph_data.hpp"
 
 namespace kleene {
@@ -68,16 +69,14 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
   };
   collect(request.restrictions);
   for (const Query& query : request.queries) collect(query.restrictions);
-  std::ranges::sort(ends);
-  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  sort_unique(ends);
 
   for (auto first = ends.begin(); first != ends.end();) {
     const auto last = std::ranges::upper_bound(first, ends.end(), first->src, {}, &StoredEdge::src);
     find_edges(graph.edges, {first, last}, edges_);
     first = last;
   }
-  std::ranges::sort(edges_);
-  edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
+  sort_unique(edges_);
 }
 
 std::span<const StoredEdge> CutEdges::named_by(const Cut& cut) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/vectors.hpp"
 #include "engine/values.hpp"
 #include "kleene/error.hpp"
 #include "language/rules/kernel.hpp"
@@ -79,9 +80,9 @@ void Delivery::take_summaries(std::span<const Tally> tallies,
 
 void Delivery::hold(std::size_t query, const Rows& rows) {
   pieces_.push_back({query, nodes_.size(), rows.nodes.size()});
-  nodes_.insert(nodes_.end(), rows.nodes.begin(), rows.nodes.end());
-  integers_.insert(integers_.end(), rows.integers.begin(), rows.integers.end());
-  reals_.insert(reals_.end(), rows.reals.begin(), rows.reals.end());
+  append(nodes_, rows.nodes);
+  append(integers_, rows.integers);
+  append(reals_, rows.reals);
 }
 
 void Delivery::flush() {
@@ -91,12 +92,10 @@ void Delivery::flush() {
 
   std::ranges::sort(pieces_, {},
                     [](const Piece& piece) { return std::pair(piece.query, piece.first); });
-  for (const Piece& piece : pieces_) {
-    const auto part = [&](const auto& column, std::size_t each = 1) {
-      return column.empty() ? std::span(column)
-                            : std::span(column).subspan(piece.first * each, piece.count * each);
-    };
-    sink_.rows({piece.query, part(nodes_), part(integers_, row_words_), part(reals_)});
+  for (const auto [query, first, count] : pieces_) {
+    sink_.rows({query, slice(nodes_, first, count),
+                slice(integers_, first * row_words_, count * row_words_),
+                slice(reals_, first, count)});
   }
   pieces_.clear();
   nodes_.clear();

@@ -4,6 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "core/array.hpp"
+#include "core/bytes_text.hpp"
 #include "graph/dense_lines.hpp"
 #include "kleene/error.hpp"
 #include "runtime/gpu.hpp"
@@ -12,7 +13,7 @@ namespace kleene {
 namespace {
 
 /// Asking the system what is free takes longer than filling a matrix below this size.
-constexpr double small_bytes = 16 << 20;
+constexpr u64 small_bytes = 16 << 20;
 
 /// Fills the lines in order, so that each is still in the cache when its rows arrive.
 class MatrixSink : public DenseSink {
@@ -41,17 +42,16 @@ class MatrixSink : public DenseSink {
 
   template <class FreeBytes>
   std::size_t require_room(std::string_view place, FreeBytes free_bytes) const {
-    const double bytes =
-        static_cast<double>(matrix_.lines) * static_cast<double>(lines_.line_bytes());
-    if (const double free = bytes < small_bytes ? bytes : static_cast<double>(free_bytes());
-        bytes > free) {
+    u64 bytes = 0;
+    if (__builtin_mul_overflow(matrix_.lines, lines_.line_bytes(), &bytes)) bytes = ~u64{0};
+    if (const u64 free = bytes < small_bytes ? bytes : free_bytes(); bytes > free) {
       throw MemoryError(
-          fmt::format("a dense result of {} x {} takes {:.1f} GiB, and the {} has {:.1f} GiB free: "
+          fmt::format("a dense result of {} x {} takes {}, and the {} has {} free: "
                       "ask for fewer sources or targets, for a summary, or for rows in chunks",
-                      matrix_.lines, matrix_.columns, bytes / 0x1p30, place, free / 0x1p30));
+                      matrix_.lines, matrix_.columns, bytes_text(bytes), place, bytes_text(free)));
     }
     // Even an empty matrix has an address.
-    return std::max<std::size_t>(matrix_.lines * lines_.line_bytes(), 1);
+    return std::max<u64>(bytes, 1);
   }
 
   std::byte* place_of(std::size_t query) const {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "io/atomic_file.hpp"
+#include "core/atomic_file.hpp"
 #include "plan/figures.hpp"
 #include "runtime/kernel_cache.hpp"
 

@@ -18,6 +18,11 @@ Device& Invocation::use(const DeviceChoice& choice) {
   return *choice.device;
 }
 
+void Invocation::note_memory(u64 bytes) {
+  report_.planned_bytes = std::max(report_.planned_bytes, bytes);
+  report_.telemetry.peak_bytes = std::max(report_.telemetry.peak_bytes, bytes);
+}
+
 Report Invocation::finish() && {
   const Telemetry& telemetry = report_.telemetry;
   const double other_ms = report_.prepare_ms + telemetry.compile_ms + telemetry.upload_ms;

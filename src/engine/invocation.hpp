@@ -31,6 +31,9 @@ class Invocation {
 
   /// Notes the device that the work runs on, and why.
   Device& use(const DeviceChoice& choice);
+  /// Counts memory that was held outside a planned batch, and within a budget of its own.
+  void note_memory(u64 bytes);
+
   /// Stops the clock.
   Report finish() &&;
 

@@ -165,11 +165,8 @@ bool has_negative_cycle(const GraphData& graph, const Control* control) {
 }
 
 bool walk_alike(const Queries& queries, std::size_t left, std::size_t right) {
-  const auto share = [&](auto kind) {
-    return &queries.restriction(left, kind) == &queries.restriction(right, kind);
-  };
   return queries.traversal_of(left) == queries.traversal_of(right) &&
-         share(&Restrictions::labels) && share(&Restrictions::avoid) && share(&Restrictions::cut);
+         queries.share_barriers(left, right);
 }
 
 template <class Weight>

@@ -1,9 +1,9 @@
 #include "engine/pass_choice.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "core/host.hpp"
 
 namespace kleene {
 namespace {
@@ -78,9 +78,6 @@ PassVerdicts choose_passes(std::span<const PassOffer> offers, const PassDemand& 
   return verdicts;
 }
 
-uint64_t host_scratch_bytes() {
-  static const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return memory / 2;
-}
+uint64_t host_scratch_bytes() { return total_host_bytes() / 2; }
 
 }  // namespace kleene

@@ -37,16 +37,6 @@ Traversal traversal_for(const std::optional<std::string>& pattern, bool targets,
   return traversal;
 }
 
-template <class Check>
-void naming_the_query(const Queries& queries, std::size_t query, Check check) {
-  try {
-    check();
-  } catch (const InputError& error) {
-    if (queries.explicit_query(query) == nullptr) throw;
-    throw InputError(fmt::format("{}: {}", queries.title(query), error.what()));
-  }
-}
-
 }  // namespace
 
 Queries::Queries(const Graph& graph, const Request& request, const rules::Compiled* compiled)
@@ -81,7 +71,7 @@ Queries::Queries(const Graph& graph, const Request& request, const rules::Compil
   check_nodes(request.sources, "source");
   check(request.restrictions);
   for (std::size_t query = request.sources.size(); query < size(); ++query) {
-    naming_the_query(*this, query, [&] {
+    naming(query, [&] {
       check_nodes(seeds(query), "source");
       check(explicit_query(query)->restrictions);
     });
@@ -100,6 +90,22 @@ std::string Queries::name(std::size_t query) const {
 }
 
 std::string Queries::title(std::size_t query) const { return "query " + in_quotes(name(query)); }
+
+void Queries::naming(std::size_t query, const std::function<void()>& check) const {
+  try {
+    check();
+  } catch (const InputError& error) {
+    if (explicit_query(query) == nullptr) throw;
+    throw InputError(fmt::format("{}: {}", title(query), error.what()));
+  }
+}
+
+bool Queries::share_barriers(std::size_t left, std::size_t right) const {
+  const auto share = [&](auto kind) {
+    return &restriction(left, kind) == &restriction(right, kind);
+  };
+  return share(&Restrictions::labels) && share(&Restrictions::avoid) && share(&Restrictions::cut);
+}
 
 void Queries::check_nodes(std::span<const NodeId> nodes, const char* role) const {
   const NodeId count = graph_.data()->node_count;
@@ -164,7 +170,7 @@ void Queries::find_traversals() {
     if (pattern != shared.pattern || targets != shared.to.has_value()) {
       const auto [entry, fresh] = known.try_emplace({pattern, targets});
       u32& found = entry->second;
-      if (fresh) naming_the_query(*this, query, [&] { found = add(pattern, targets); });
+      if (fresh) naming(query, [&] { found = add(pattern, targets); });
       index = found;
     }
     explicit_traversals_.push_back(index);

@@ -1,6 +1,7 @@
 // A request, checked against its graph and seen one query at a time.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -51,8 +52,11 @@ class Queries {
 
   /// A source's id, a query's name, or else its place.
   std::string name(std::size_t query) const;
-  /// For messages: `query 'name'`.
+  /// For messages: `query "name"`.
   std::string title(std::size_t query) const;
+
+  /// Runs `check`, and adds to its `InputError` the title of a query that is no plain source.
+  void naming(std::size_t query, const std::function<void()>& check) const;
   /// May hold repeats.
   std::span<const NodeId> seeds(std::size_t query) const {
     const Query* own = explicit_query(query);
@@ -71,6 +75,9 @@ class Queries {
     return own != nullptr && own->restrictions.*kind ? own->restrictions.*kind
                                                      : request_.restrictions.*kind;
   }
+
+  /// Whether two queries have the very same lists of labels, avoided nodes and cuts.
+  bool share_barriers(std::size_t left, std::size_t right) const;
 
   std::span<const Traversal> traversals() const { return traversals_; }
   /// An index into `traversals`.

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <limits>
 
+#include "core/bytes_text.hpp"
 #include "core/parallel.hpp"
 #include "core/quoted.hpp"
 #include "graph/builder.hpp"
@@ -107,8 +108,8 @@ void check_node_count(u64 nodes) {
   const u64 needed = nodes * 2 * sizeof(EdgeIndex);
   if (needed < worth_asking) return;
   if (const u64 free = free_host_bytes(); needed > free) {
-    throw MemoryError(fmt::format("{} nodes need at least {} MiB, and {} MiB are free", nodes,
-                                  needed >> 20, free >> 20));
+    throw MemoryError(fmt::format("{} nodes need at least {}, and only {} is free", nodes,
+                                  bytes_text(needed), bytes_text(free)));
   }
 }
 

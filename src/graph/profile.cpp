@@ -79,7 +79,6 @@ GraphProfile measure(const GraphData& graph) {
   double squares = 0;
   for (NodeId node = 0; node < graph.node_count; ++node) {
     const u64 degree = edges.offsets[node + 1] - edges.offsets[node];
-    profile.max_degree = std::max(profile.max_degree, degree);
     live_count += degree != 0 ? 1 : 0;
     squares += static_cast<double>(static_cast<i64>(degree)) *
                static_cast<double>(static_cast<i64>(degree));

@@ -11,7 +11,6 @@ struct GraphData;
 struct GraphProfile {
   NodeId node_count = 0;
   EdgeIndex edge_count = 0;
-  EdgeIndex max_degree = 0;
   /// The mean degree at the tail of an edge over the mean degree of a node: about 1 for lattices
   /// and uniform graphs, tens to thousands where hubs hold most edges.
   double skew = 1;

@@ -5,8 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "core/atomic_file.hpp"
 #include "io/answer_form.hpp"
-#include "io/atomic_file.hpp"
 #include "io/escape.hpp"
 
 namespace kleene {

@@ -3,9 +3,9 @@
 
 #include <bit>
 
+#include "core/atomic_file.hpp"
 #include "graph/dense_lines.hpp"
 #include "io/answer_form.hpp"
-#include "io/atomic_file.hpp"
 
 namespace kleene {
 namespace {

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/atomic_file.hpp"
 #include "graph/weights.hpp"
 #include "io/array_file.hpp"
-#include "io/atomic_file.hpp"
 #include "io/formats.hpp"
 #include "io/mapped_file.hpp"
 #include "kleene/error.hpp"

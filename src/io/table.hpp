@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/atomic_file.hpp"
+#include "core/atomic_file.hpp"
 #include "io/lines.hpp"
 
 namespace kleene {

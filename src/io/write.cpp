@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/atomic_file.hpp"
 #include "graph/dense_lines.hpp"
 #include "graph/graph_data.hpp"
 #include "io/answer_form.hpp"
-#include "io/atomic_file.hpp"
 #include "io/table.hpp"
 #include "kleene/error.hpp"
 

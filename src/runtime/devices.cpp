@@ -7,7 +7,7 @@
 namespace kleene::runtime {
 
 std::vector<DeviceInfo> list_gpus() {
-  if (!driver_installed()) return {};
+  if (installed_driver() == nullptr) return {};
   try {
     int count = 0;
     check(driver().cuDeviceGetCount(&count), "count the GPUs");
@@ -18,8 +18,6 @@ std::vector<DeviceInfo> list_gpus() {
     return {};  // Whoever asks for a GPU by name gets the reason.
   }
 }
-
-bool driver_installed() { return installed_driver() != nullptr; }
 
 bool context_active(int ordinal) {
   // Asking the loader searches the disk, so a yes is remembered.

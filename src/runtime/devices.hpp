@@ -10,9 +10,6 @@ namespace kleene::runtime {
 /// Empty without a usable driver. Starts the driver, which can take 100 ms or more.
 std::vector<DeviceInfo> list_gpus();
 
-/// Whether a driver is installed. Loads it (a few milliseconds, once) but does not start it.
-bool driver_installed();
-
 /// Whether this process, through any library, has already paid for the device's context. Never
 /// loads or starts the driver.
 bool context_active(int ordinal);

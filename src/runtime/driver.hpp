@@ -24,7 +24,6 @@ enum class Status : int {
   success = 0,
   invalid_value = 1,
   out_of_memory = 2,
-  no_device = 100,
   invalid_image = 200,
   invalid_ptx = 218,
   not_found = 500,

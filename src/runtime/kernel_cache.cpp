@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <tuple>
 
-#include "io/atomic_file.hpp"
+#include "core/atomic_file.hpp"
+#include "core/host.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene::runtime {
@@ -26,13 +26,11 @@ std::string checksum_of(const Digest& key, std::string_view image) {
 }  // namespace
 
 fs::path cache_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr ? value : "");
-  };
-  if (fs::path own = variable("KLEENE_CACHE_DIR"); !own.empty()) return own;
-  if (const fs::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "kleene";
-  if (const fs::path home = variable("HOME"); home.is_absolute()) return home / ".cache/kleene";
+  if (fs::path own = environment_variable("KLEENE_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path xdg = environment_variable("XDG_CACHE_HOME"); xdg.is_absolute())
+    return xdg / "kleene";
+  if (const fs::path home = environment_variable("HOME"); home.is_absolute())
+    return home / ".cache/kleene";
   return {};
 }
 

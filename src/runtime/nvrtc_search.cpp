@@ -2,12 +2,12 @@
 #include <link.h>
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <sstream>
 #include <vector>
 
+#include "core/host.hpp"
 #include "kleene/error.hpp"
 #include "runtime/driver.hpp"
 #include "runtime/nvrtc.hpp"
@@ -28,11 +28,6 @@ void add_nvrtc_folder(std::string path) {
 namespace runtime {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<NvrtcFile> file_at(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -42,13 +37,14 @@ std::optional<NvrtcFile> file_at(const std::string& path) {
 std::vector<std::string> likely_folders() {
   const std::scoped_lock lock(added_mutex);
   std::vector<std::string> folders = added_folders;
-  std::istringstream loader_path(variable("LD_LIBRARY_PATH"));
+  std::istringstream loader_path(environment_variable("LD_LIBRARY_PATH"));
   for (std::string folder; std::getline(loader_path, folder, ':');) {
     if (!folder.empty()) folders.push_back(folder);
   }
   for (const std::string& root :
-       {variable("CUDA_HOME"), variable("CUDA_PATH"), variable("CONDA_PREFIX"),
-        std::string("/usr/local/cuda"), std::string("/opt/cuda")}) {
+       {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"),
+        environment_variable("CONDA_PREFIX"), std::string("/usr/local/cuda"),
+        std::string("/opt/cuda")}) {
     if (!root.empty()) folders.insert(folders.end(), {root + "/lib64", root + "/lib"});
   }
   return folders;
@@ -76,7 +72,7 @@ bool suits_release_13(std::string_view architecture) {
 }  // namespace
 
 NvrtcFile find_nvrtc(std::string_view architecture) {
-  if (const std::string name = variable("KLEENE_NVRTC"); !name.empty()) {
+  if (const std::string name = environment_variable("KLEENE_NVRTC"); !name.empty()) {
     if (auto file = name.find('/') != std::string::npos ? file_at(name) : search(name))
       return *file;
     throw DeviceError(

@@ -107,7 +107,8 @@ TEST_P(Closure, OfRealGraphsFitsASmallBudget) {
     EXPECT_EQ(answer.count, std::stoull(row["tc"])) << row["file"];
     EXPECT_TRUE(collapsed(answer)) << row["file"];
     EXPECT_GT(answer.report.telemetry.peak_bytes, 0) << row["file"];
-    EXPECT_LE(answer.report.telemetry.peak_bytes, 32 << 20) << row["file"];
+    EXPECT_LE(answer.report.telemetry.peak_bytes, answer.report.planned_bytes) << row["file"];
+    EXPECT_LE(answer.report.planned_bytes, 32 << 20) << row["file"];
     if (graph.node_count() > 10'000) continue;
     request.overrides = collapse(false);
     EXPECT_EQ(engine().run(graph, request).count, answer.count) << row["file"];

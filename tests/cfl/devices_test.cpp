@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "analysis/cfl/returns.hpp"
-#include "analysis/grouping.hpp"
 #include "engine/stand_in.hpp"
+#include "graph/grouping.hpp"
 #include "plan/set_costs.hpp"
 
 namespace kleene::test {

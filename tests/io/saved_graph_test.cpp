@@ -5,8 +5,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "core/atomic_file.hpp"
 #include "graph/graph_data.hpp"
-#include "io/atomic_file.hpp"
 #include "support/files.hpp"
 
 namespace kleene::test {

@@ -5,8 +5,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "analysis/grouping.hpp"
 #include "analysis/strong_components.hpp"
+#include "core/vectors.hpp"
+#include "graph/grouping.hpp"
 
 namespace kleene::grammar {
 namespace {
@@ -39,8 +40,7 @@ void merge_cycles(Box& box, const std::vector<std::pair<u32, u32>>& ties) {
   std::erase_if(box.moves, [](const Move& move) {
     return move.kind == Move::Kind::empty && move.from == move.to;
   });
-  std::ranges::sort(box.moves);
-  box.moves.erase(std::ranges::unique(box.moves).begin(), box.moves.end());
+  sort_unique(box.moves);
 }
 
 void merge_empty_cycles(Box& box) {

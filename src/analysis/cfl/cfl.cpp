@@ -17,7 +17,6 @@
 #include "analysis/cfl/terminals.hpp"
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
-#include "kleene/read.hpp"
 
 namespace kleene {
 namespace grammar {
@@ -30,14 +29,8 @@ struct Group {
 };
 
 Group group_from(const Queries& queries, std::size_t first) {
-  const auto shares = [&](std::size_t query, auto... kinds) {
-    return ((&queries.restriction(query, kinds) == &queries.restriction(first, kinds)) && ...);
-  };
   std::size_t end = first + 1;
-  while (end < queries.size() &&
-         shares(end, &Restrictions::labels, &Restrictions::avoid, &Restrictions::cut)) {
-    ++end;
-  }
+  while (end < queries.size() && queries.share_barriers(first, end)) ++end;
   return {first, end};
 }
 
@@ -197,7 +190,7 @@ void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const
     const Request reach = request_on(summary, queries, group);
     answer(call, Queries(summary.graph, reach), translation);
   }
-  if (call.report().device == "cpu") note_memory(call.report(), means.peak_bytes);
+  if (call.report().device == "cpu") call.note_memory(means.peak_bytes);
   if (request.output == Output::per_node) sink.per_node(totals.per_node);
   if (request.output == Output::count) sink.count(totals.count);
 }
@@ -208,8 +201,6 @@ void run(Invocation& call, const Graph& graph, const GrammarData& grammar, const
 Grammar Grammar::parse(std::string_view text, std::string_view name) {
   return Grammar(std::make_shared<const GrammarData>(parse_grammar({name, text})));
 }
-
-Grammar Grammar::read(const std::string& path) { return parse(read_text(path), path); }
 
 std::vector<std::string> Grammar::warnings(const Graph& graph) const {
   return grammar::match_terminals(*data_, *graph.data()).warnings;

@@ -5,8 +5,9 @@
 #include <tsl/robin_set.h>
 #include <xxhash.h>
 
-#include "analysis/grouping.hpp"
 #include "analysis/strong_components.hpp"
+#include "core/vectors.hpp"
+#include "graph/grouping.hpp"
 
 namespace kleene::grammar {
 namespace {
@@ -27,8 +28,7 @@ class Numbering {
   }
 
   u32 union_of(std::vector<u32>& sets) {
-    std::ranges::sort(sets);
-    sets.erase(std::ranges::unique(sets).begin(), sets.end());
+    sort_unique(sets);
     if (sets.size() == 1) return sets[0];
     inputs_.insert(inputs_.end(), sets.begin(), sets.end());
     const auto [found, added] = unions_.insert(fresh());

@@ -31,18 +31,13 @@ SetSolution solve_on(Device& device, Invocation& call, const Graph& graph, SetJo
     solution = attempt();
   }
   ++report.batches;
-  note_memory(report, solution.peak_bytes);
+  call.note_memory(solution.peak_bytes);
   report.telemetry.rounds_by_topology[static_cast<std::size_t>(Topology::sparse)] +=
       solution.rounds;
   return solution;
 }
 
 }  // namespace
-
-void note_memory(Report& report, u64 bytes) {
-  report.planned_bytes = std::max(report.planned_bytes, bytes);
-  report.telemetry.peak_bytes = std::max(report.telemetry.peak_bytes, bytes);
-}
 
 SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem& system,
                           u64 host_bytes) {

@@ -5,9 +5,6 @@
 
 namespace kleene::grammar {
 
-/// Counts memory that the device has held for a grammar.
-void note_memory(Report& report, u64 bytes);
-
 /// Solves the system on the engine's device, within its budget, of which the host already holds
 /// `host_bytes`.
 SetSolution match_returns(Invocation& call, const Graph& graph, const SetSystem& system,

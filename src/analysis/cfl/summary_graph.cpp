@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "analysis/grouping.hpp"
+#include "graph/grouping.hpp"
 
 namespace kleene::grammar {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "core/bytes_text.hpp"
 #include "core/cancel.hpp"
+#include "core/vectors.hpp"
 
 namespace kleene::grammar {
 namespace {
@@ -182,8 +183,7 @@ class Unfolder {
     };
     offer(no_letter, 0);
     for (const Arc& arc : walks_.arcs_from(place.node)) offer(arc.letter, arc.index);
-    std::ranges::sort(wanted_);
-    wanted_.erase(std::ranges::unique(wanted_).begin(), wanted_.end());
+    sort_unique(wanted_);
 
     const End end{number, place.node};
     for (const auto& [site, index] : wanted_) {

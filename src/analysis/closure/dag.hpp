@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/grouping.hpp"
+#include "graph/grouping.hpp"
 #include "kleene/control.hpp"
 
 namespace kleene {

@@ -69,8 +69,7 @@ void collapse_or_search(Invocation& call, const Queries& queries, Sink& sink) {
 
   call.decisions().notes.emplace_back("strong components are collapsed on the host");
   ClosureMeans means{budget, options.threads, call.control()};
-  const u64 used = answer_by_closure(queries, sink, means);
-  call.report().telemetry.peak_bytes = std::max(call.report().telemetry.peak_bytes, used);
+  call.note_memory(answer_by_closure(queries, sink, means));
   ++call.report().batches;
   if (call.control() != nullptr) call.control()->queries_done += queries.size();
 }

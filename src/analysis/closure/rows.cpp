@@ -7,8 +7,8 @@
 #include <array>
 
 #include "analysis/closure/sweep.hpp"
-#include "backend/cpu/vector_isa.hpp"
 #include "core/cancel.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene {
 namespace {
@@ -116,7 +116,7 @@ void list_reached(const Condensation& graph, const Adjacency& members,
   for (std::size_t first = 0; first < sources.size(); first += sweep_lanes) {
     throw_if_cancelled(control);
     const std::size_t count = std::min<std::size_t>(sweep_lanes, sources.size() - first);
-    cpu::vectorised([&] { lister.list(first, sources.subspan(first, count)); });
+    vectorised([&] { lister.list(first, sources.subspan(first, count)); });
   }
 }
 

@@ -7,9 +7,9 @@
 
 #include "analysis/closure/intervals.hpp"
 #include "analysis/closure/sweep.hpp"
-#include "backend/cpu/vector_isa.hpp"
 #include "core/cancel.hpp"
 #include "core/parallel.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene {
 namespace {
@@ -60,7 +60,7 @@ std::vector<u32> sweep_weights(const Dag& dag, std::span<const u32> weights, Clo
     for (std::size_t first = 0; (first = taken.fetch_add(sweep_lanes)) < weighted.size();) {
       throw_if_cancelled(means.control);
       const std::size_t count = std::min<std::size_t>(sweep_lanes, weighted.size() - first);
-      cpu::vectorised([&] {
+      vectorised([&] {
         add_lanes(sweep, std::span(weighted).subspan(first, count), weights, totals[worker]);
       });
     }

@@ -16,6 +16,7 @@
 #include "analysis/witness/target_tree.hpp"
 #include "core/cancel.hpp"
 #include "core/parallel.hpp"
+#include "core/vectors.hpp"
 #include "engine/pass_choice.hpp"
 #include "portable/programs.hpp"
 
@@ -31,16 +32,6 @@ constexpr std::size_t sampled_queries = 8;
 /// In arcs read: solving a value again and reading it back, and the upkeep of a vertex in a tree.
 constexpr u64 value_cost = 8;
 constexpr u64 tree_vertex_cost = 8;
-
-template <class T>
-void append(std::vector<T>& items, std::span<const T> more) {
-  items.insert(items.end(), more.begin(), more.end());
-}
-
-template <class T>
-std::span<const T> slice(const std::vector<T>& column, std::size_t first, std::size_t count) {
-  return column.empty() ? std::span<const T>() : std::span(column).subspan(first, count);
-}
 
 class RowsFunction : public RowsSink {
  public:
@@ -69,8 +60,7 @@ class Tracer {
         threads_(thread_count(call.engine().options.threads)) {
     if (!TargetTree::suits(queries)) return;
     shared_targets_ = *queries.request().restrictions.to;
-    std::ranges::sort(shared_targets_);
-    shared_targets_.erase(std::ranges::unique(shared_targets_).begin(), shared_targets_.end());
+    sort_unique(shared_targets_);
   }
 
   void take(const Rows& rows) {

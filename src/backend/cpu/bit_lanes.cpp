@@ -11,8 +11,8 @@
 #include "backend/cpu/lane_levels.hpp"
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/starting_line.hpp"
-#include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/worklist.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::cpu {
 namespace {

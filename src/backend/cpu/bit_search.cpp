@@ -4,7 +4,7 @@
 
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/sift.hpp"
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::cpu {
 namespace {

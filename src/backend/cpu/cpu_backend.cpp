@@ -5,11 +5,11 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/components.hpp"
-#include "backend/cpu/host.hpp"
 #include "backend/cpu/packing.hpp"
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/set_solver.hpp"
 #include "backend/cpu/solution.hpp"
+#include "core/host.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene {

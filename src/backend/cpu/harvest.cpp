@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backend/cpu/search.hpp"
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 #include "language/rules/kernel.hpp"
 
 namespace kleene::cpu {

@@ -27,7 +27,7 @@
 
 #include "backend/cpu/frontier.hpp"
 #include "backend/cpu/product.hpp"
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::cpu {
 

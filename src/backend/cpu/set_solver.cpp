@@ -11,9 +11,9 @@
 #include <queue>
 #include <utility>
 
-#include "analysis/grouping.hpp"
 #include "core/cancel.hpp"
 #include "core/parallel.hpp"
+#include "graph/grouping.hpp"
 
 namespace kleene::cpu {
 namespace {

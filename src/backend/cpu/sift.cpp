@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::cpu {
 namespace {

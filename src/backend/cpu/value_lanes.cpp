@@ -5,8 +5,8 @@
 // The time goes in fetching rows, so a pull passes over each arc that could not lower the head's
 // highest lane even from the tail's lowest.
 #include "backend/cpu/search.hpp"
-#include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/worklist.hpp"
+#include "core/vector_isa.hpp"
 #include "portable/programs.hpp"
 
 namespace kleene::cpu {

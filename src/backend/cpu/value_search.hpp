@@ -5,9 +5,9 @@
 #include "backend/cpu/replicas.hpp"
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/sift.hpp"
-#include "backend/cpu/vector_isa.hpp"
 #include "backend/cpu/window.hpp"
 #include "backend/cpu/worklist.hpp"
+#include "core/vector_isa.hpp"
 #include "portable/programs.hpp"
 
 namespace kleene::cpu {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cpu/frontier.hpp"
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::cpu {
 

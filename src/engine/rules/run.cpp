@@ -39,11 +39,7 @@ std::vector<rules::Setting::Spread> spreads_of(const Queries& queries,
   const Request& request = queries.request();
   if (!request.sources.empty() || request.queries.empty()) take({});
   for (std::size_t query = request.sources.size(); query < queries.size(); ++query) {
-    try {
-      take(queries.explicit_query(query)->params);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", queries.title(query), error.what()));
-    }
+    queries.naming(query, [&] { take(queries.explicit_query(query)->params); });
   }
   return spreads;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/cpu/vector_isa.hpp"
+#include "core/vector_isa.hpp"
 
 namespace kleene::rules {
 namespace {
@@ -82,7 +82,7 @@ void Interpreter::set_input(u32 number, i64 word) {
 }
 
 void Interpreter::run(u32 count) {
-  cpu::vectorised([&] {
+  vectorised([&] {
     for (const Instruction& instruction : instructions_) execute(instruction, count);
   });
 }

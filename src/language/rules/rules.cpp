@@ -4,7 +4,6 @@
 
 #include "core/quoted.hpp"
 #include "kleene/error.hpp"
-#include "kleene/read.hpp"
 #include "language/rules/compile.hpp"
 #include "language/rules/parse.hpp"
 #include "language/rules/tokens.hpp"
@@ -18,8 +17,6 @@ Rules::Rules(std::string text, std::string name) {
   parsed->program = rules::parse({parsed->name, parsed->text});
   data_ = std::make_shared<RulesData>(RulesData{std::move(parsed)});
 }
-
-Rules Rules::read(const std::string& path) { return Rules(read_text(path), path); }
 
 Rules Rules::with_nodes(std::vector<Column> columns) const {
   Rules copy = *this;

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <numeric>
 
-#include "backend/cpu/vector_isa.hpp"
 #include "core/parallel.hpp"
+#include "core/vector_isa.hpp"
 #include "language/rules/lower.hpp"
 
 namespace kleene::rules {
@@ -48,7 +48,7 @@ std::vector<Extremes> scan(const Binding& binding, const Code& code, Domain doma
         std::vector<Extremes> own(totals.size());
         const auto take = [&](const Places& places, bool /*backward*/) {
           scanner.run(places);
-          cpu::vectorised([&] {
+          vectorised([&] {
             for (std::size_t at = 0; at < own.size(); ++at) {
               own[at].merge(
                   extremes_of(scanner.output(2 * at), scanner.output(2 * at + 1), places.count));

@@ -1,7 +1,7 @@
 // Hot loops are compiled twice, for plain x86-64 and for AVX2, and one is picked at run time.
 #pragma once
 
-namespace kleene::cpu {
+namespace kleene {
 
 /// "avx2", or what every processor of this family has.
 const char* vector_extension();
@@ -30,4 +30,4 @@ void vectorised(const Loop& loop) {
   run_plainly(loop);
 }
 
-}  // namespace kleene::cpu
+}  // namespace kleene

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kleene/device.hpp"
-
-namespace kleene::cpu {
-
-DeviceInfo describe_host(unsigned threads);
-
-}  // namespace kleene::cpu
