@@ -5,7 +5,7 @@ set -eu
 case $1 in
   build) wanted="g++ ccache cmake ninja-build git ca-certificates zlib1g-dev libfmt-dev libcli11-dev
                  nlohmann-json3-dev libxxhash-dev robin-map-dev" ;;
-  test) wanted="libgtest-dev libgmock-dev librapidcheck-dev" ;;
+  test) wanted="libgtest-dev libgmock-dev" ;;
   lint) wanted="clang-format-14 clang-tidy-19 libomp-19-dev" ;;
   sanitize) wanted="clang-19 llvm-19 libclang-rt-19-dev libomp-19-dev" ;;
   bench) wanted="time" ;;

@@ -80,7 +80,6 @@ class Batch(NamedTuple):
         return rules.with_nodes(graph.node_count, columns) if columns else rules
 
 
-# What has been compiled for a graph lives as long as its rules do.
 parse_rules = lru_cache(64)(_core.Rules)
 parse_grammar = lru_cache(64)(_core.Grammar)
 

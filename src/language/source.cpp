@@ -20,7 +20,7 @@ std::size_t width(std::string_view text) {
 }
 
 /// Tabs would move the caret, and other control characters could drive the terminal.
-std::string printable(std::string_view text) {
+std::string blanked(std::string_view text) {
   std::string shown(text);
   std::ranges::replace_if(
       shown, [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; }, ' ');
@@ -42,8 +42,8 @@ void Source::fail(std::size_t offset, std::string_view message) const {
   const std::string_view lead = begin > line_begin ? "..." : "";
   throw InputError(
       fmt::format("{}:{}:{}: {}\n  {}{}{}\n  {:{}}^", name, std::ranges::count(before, '\n') + 1,
-                  width(before.substr(line_begin)) + 1, printable(message), lead,
-                  printable(text.substr(begin, end - begin)), end < line_end ? "..." : "", "",
+                  width(before.substr(line_begin)) + 1, blanked(message), lead,
+                  blanked(text.substr(begin, end - begin)), end < line_end ? "..." : "", "",
                   lead.size() + width(before.substr(begin))));
 }
 

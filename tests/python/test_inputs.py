@@ -102,6 +102,14 @@ def test_scipy_in_any_format(kind, dtype):
     assert edges_of(Graph.from_scipy(converted)) == dict(matrix.todok())
 
 
+@pytest.mark.parametrize("kind", ["csr", "coo", "csc", "bsr"])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_scipy_keeps_the_nodes_that_no_edge_names(kind, index):
+    ends = np.array([[0], [4]], index)
+    matrix = scipy.sparse.coo_array(([1.0], tuple(ends)), shape=(6, 6)).asformat(kind)
+    assert Graph.from_scipy(matrix).components(output="count") == 5
+
+
 def test_scipy_zeros_repeats_and_wide_indices():
     repeats = scipy.sparse.coo_matrix(([8, 3, 0], ([0, 0, 1], [1, 1, 2])), shape=(3, 3))
     assert edges_of(Graph.from_scipy(repeats)) == {(0, 1): 3, (1, 2): 0}
