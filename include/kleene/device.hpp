@@ -16,8 +16,6 @@ struct DeviceInfo {
   /// The vector extension in use, such as "avx2", or the compute capability, such as "sm_90".
   std::string architecture{};
   std::uint64_t memory_bytes = 0;
-  /// The last-level cache.
-  std::uint64_t cache_bytes = 0;
   /// Threads of a CPU, multiprocessors of a GPU.
   unsigned processors = 0;
   bool grid_barrier = true;

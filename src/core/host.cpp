@@ -39,11 +39,9 @@ uint64_t cgroup_limit() { return system_number("/sys/fs/cgroup/memory.max"); }
 
 DeviceInfo describe_host(unsigned threads) {
   static const std::string model = system_field("/proc/cpuinfo", "model name");
-  static const uint64_t cache_kib = system_number("/sys/devices/system/cpu/cpu0/cache/index3/size");
   return {.name = model.empty() ? "CPU" : model,
           .architecture = vector_extension(),
           .memory_bytes = total_host_bytes(),
-          .cache_bytes = cache_kib * 1024,
           .processors = threads};
 }
 

@@ -107,6 +107,10 @@ class Planner {
       choose_shape(Shape::grid);
       plan_.strategy.reason = "lanes do not fit the budget";
     }
+    if (!device_.grid_barrier) {
+      choose_shape(Shape::block);
+      plan_.strategy.reason = "the device has no barrier across its blocks";
+    }
     choose_passes();
     choose_topologies();
     fit_memory();

@@ -46,7 +46,6 @@ DeviceInfo probe(int ordinal) {
       .architecture =
           fmt::format("sm_{}{}", attribute_of(device, major), attribute_of(device, minor)),
       .memory_bytes = memory,
-      .cache_bytes = attribute_of(device, l2_bytes),
       .processors = attribute_of(device, multiprocessors),
       .grid_barrier = attribute_of(device, cooperative_launch) != 0,
       .watchdog = attribute_of(device, watchdog) != 0,

@@ -35,7 +35,6 @@ enum class Status : int {
 enum class DeviceAttribute : int {
   multiprocessors = 16,
   watchdog = 17,
-  l2_bytes = 38,
   major = 75,
   minor = 76,
   cooperative_launch = 95,

@@ -13,6 +13,7 @@ struct Script {
   DeviceKind kind = DeviceKind::cpu;
   /// Called before each batch; it may throw.
   std::function<void(const Job&)> before_solve = [](const Job&) {};
+  bool grid_barrier = true;
   int uploads = 0;
   int residents = 0;
   std::vector<LaunchPlan> plans{};
@@ -23,6 +24,7 @@ class StandIn : public Backend {
  public:
   explicit StandIn(Script& script) : script_(script), info_(cpu_->info()) {
     info_.kind = script.kind;
+    info_.grid_barrier = script.grid_barrier;
     info_.name = "stand-in";
     if (script.kind == DeviceKind::cuda) info_.processors = 100;
   }

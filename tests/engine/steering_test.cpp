@@ -175,6 +175,13 @@ TEST(Failure, AGpuThatWasAskedForNeverFallsBack) {
   EXPECT_THROW(searched(engine, shallow(100).graph(), hops_from({0})), DeviceError);
 }
 
+TEST(Shapes, ADeviceWithoutAGridBarrierGetsBlocks) {
+  Script script{.kind = DeviceKind::cuda, .grid_barrier = false};
+  auto engine = engine_on(script);
+  searched(engine, shallow(20000).graph(), hops_from(std::vector<NodeId>(512)));
+  EXPECT_EQ(script.plans.at(0).shape, Shape::block);
+}
+
 TEST(Sharing, ALongRunLetsAnotherThreadInBetweenItsBatches) {
   const TestGraph graph = shallow(300);
   std::vector<u32> batches;

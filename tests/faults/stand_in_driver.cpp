@@ -25,7 +25,6 @@ int value_of(DeviceAttribute attribute) {
   using enum DeviceAttribute;
   if (attribute == major) return 9;
   if (attribute == multiprocessors) return 100;
-  if (attribute == l2_bytes) return 50 << 20;
   if (attribute == max_shared_bytes) return 227 << 10;
   return attribute == cooperative_launch ? 1 : 0;
 }
