@@ -84,7 +84,7 @@ class ValueLanes final : public Search {
     constexpr u32 group = 16;
     static constexpr auto bits = [] {
       std::array<Value, group> each{};
-      for (u32 lane = 0; lane < group; ++lane) each[lane] = static_cast<Value>(1U << lane);
+      for (u32 lane = 0; lane < group; ++lane) each[lane] = static_cast<Value>(u64{1} << lane);
       return each;
     }();
     for (u32 first = 0; first < lanes; first += group) {
