@@ -78,7 +78,7 @@ DeviceSet::DeviceSet(const EngineOptions& options, Device::Opener open_gpu)
 }
 
 Device* DeviceSet::gpu() {
-  std::call_once(gpu_tried_, [&] {
+  gpu_tried_.run([&] {
     // Whatever keeps a GPU from starting, its memory being full included, leaves the CPU.
     try {
       gpu_ = std::make_shared<Device>(open_gpu_, options_.memory_bytes, options_.threads);

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "core/once.hpp"
 #include "engine/device.hpp"
 #include "engine/history.hpp"
 #include "kleene/engine.hpp"
@@ -64,7 +65,7 @@ class DeviceSet {
   Device::Opener open_gpu_;
   std::shared_ptr<Device> asked_;
   std::shared_ptr<Device> cpu_;
-  std::once_flag gpu_tried_;
+  Once gpu_tried_;
   std::shared_ptr<Device> gpu_;
   std::atomic<bool> gpu_started_{false};
   std::atomic<bool> gpu_failed_{false};

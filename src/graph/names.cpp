@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <mutex>
 
+#include "core/once.hpp"
 #include "core/quoted.hpp"
 #include "graph/name_table.hpp"
 #include "kleene/error.hpp"
@@ -20,12 +20,12 @@ struct Names::Index {
   static constexpr unsigned scans_allowed = 8;
 
   std::atomic<unsigned> scans{0};
-  std::once_flag built;
+  Once built;
   NameSlots slots;
 
   template <class List>
   void build(const List& list, u32 count) {
-    std::call_once(built, [&] {
+    built.run([&] {
       constexpr u32 lead = 16;
       slots.reserve(count);
       for (u32 number = 0; number < count; ++number) {

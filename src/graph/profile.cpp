@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <vector>
 
+#include "core/once.hpp"
 #include "graph/columns.hpp"
 #include "graph/graph_data.hpp"
 
@@ -102,7 +102,7 @@ GraphProfile measure(const GraphData& graph) {
 }
 
 struct CachedProfile {
-  std::once_flag once;
+  Once once;
   GraphProfile profile;
 };
 
@@ -110,7 +110,7 @@ struct CachedProfile {
 
 GraphProfile profile_of(const GraphData& graph) {
   auto& cached = graph.derived.get<CachedProfile>();
-  std::call_once(cached.once, [&] { cached.profile = measure(graph); });
+  cached.once.run([&] { cached.profile = measure(graph); });
   return cached.profile;
 }
 
