@@ -157,7 +157,7 @@ inline constexpr DeviceFigures cuda_figures{
     .launch_ns = 9600,
     .upload_ns = 0.1,
     // replay, fusion, compaction, reuse, reorder, transpose, collapse
-    .speedups = {12100, 15000, 20000, 1000000, 15000, 50000, 100000},
+    .speedups = {10500, 11100, 1161400, 7415400, 13500, 35600, 552200},
 };
 
 constexpr const DeviceFigures& figures_of(DeviceKind kind) {
