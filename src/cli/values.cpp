@@ -79,7 +79,17 @@ OutputFormat parse_output_format(std::string_view name) {
 OutputFormat format_of_path(const std::string& path) {
   const std::size_t dot = path.rfind('.');
   if (dot == std::string::npos) return OutputFormat::tsv;
-  return find_name<OutputFormat>(path.substr(dot + 1), output_formats).value_or(OutputFormat::tsv);
+  std::string extension = path.substr(dot + 1);
+  for (char& letter : extension) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  constexpr std::array<std::string_view, 8> foreign{"json", "parquet", "xlsx", "gz",
+                                                    "bz2",  "xz",      "zst",  "zip"};
+  if (std::ranges::count(foreign, extension) != 0) {
+    throw InputError(fmt::format(
+        "cannot write a .{} file: end its name in .tsv, .csv, .jsonl, .npy or .dot", extension));
+  }
+  return find_name<OutputFormat>(extension, output_formats).value_or(OutputFormat::tsv);
 }
 
 void force_pass(std::string_view text, Overrides& overrides) {

@@ -18,7 +18,7 @@ unsigned parse_threads(std::string_view text);
 double parse_seconds(std::string_view text);
 InputFormat parse_input_format(std::string_view name);
 OutputFormat parse_output_format(std::string_view name);
-/// The format that a file's extension names, or else TSV.
+/// The format that a file's extension names, or else TSV. Refuses one that promises another.
 OutputFormat format_of_path(const std::string& path);
 /// "NAME", "NAME=on" or "NAME=off".
 void force_pass(std::string_view text, Overrides& overrides);

@@ -127,6 +127,14 @@ def test_the_extension_picks_the_format_unless_it_is_given(kleene):
     assert kleene.read("out.csv") == "query,node\nlibc,libc\n"
     kleene("reach deps.csv --from libc -o out.csv --output-format tsv")
     assert kleene.read("out.csv") == "query\tnode\nlibc\tlibc\n"
+    kleene("reach deps.csv --from libc -o OUT.CSV")
+    assert kleene.read("OUT.CSV") == "query,node\nlibc,libc\n"
+
+
+def test_an_extension_that_promises_another_format_is_refused(kleene):
+    for name in ("out.json", "out.tsv.gz"):
+        assert "cannot write a ." in kleene.error(f"reach deps.csv --from libc -o {name}")
+        assert not (kleene.folder / name).exists()
 
 
 def test_a_million_rows_come_in_order_with_any_number_of_threads(on_device):
