@@ -68,19 +68,16 @@ class Forest {
   NodeId* parents_;
 };
 
-/// Shares the nodes among the team. Tests come 64 at a time and without a branch, so that their
-/// cache misses overlap.
+/// Takes the 64 nodes from `base` on. Their tests come without a branch, so that the cache misses
+/// overlap.
 template <class Test, class Visit>
-void for_each_where(NodeId node_count, Test test, Visit visit) {
-#pragma omp for schedule(dynamic, 256)
-  for (NodeId base = 0; base < node_count; base += 64) {
-    u64 passed = 0;
-    for (NodeId node = std::min(base + 64, node_count); node-- > base;) {
-      passed = passed * 2 + (test(node) ? 1 : 0);
-    }
-    for (; passed != 0; passed &= passed - 1) {
-      visit(base + static_cast<NodeId>(std::countr_zero(passed)));
-    }
+void visit_where(NodeId base, NodeId node_count, Test test, Visit visit) {
+  u64 passed = 0;
+  for (NodeId node = std::min(base + 64, node_count); node-- > base;) {
+    passed = passed * 2 + (test(node) ? 1 : 0);
+  }
+  for (; passed != 0; passed &= passed - 1) {
+    visit(base + static_cast<NodeId>(std::countr_zero(passed)));
   }
 }
 
@@ -118,23 +115,35 @@ void plant(const Adjacency& arcs, Forest forest, std::span<NodeId> others) {
   for (NodeId node = 0; node < node_count; ++node) forest.flatten(node);
 }
 
+/// Each thread keeps the nodes that it planted, whose parents are in its own cache.
+void join_others(Forest forest, std::span<const NodeId> others) {
+  const auto node_count = static_cast<NodeId>(others.size());
+  const auto apart = [=](NodeId node) {
+    return forest.grandparent(node) != forest.grandparent(others[node]);
+  };
+  const auto join = [=](NodeId node) { forest.try_to_unite(node, others[node]); };
+#pragma omp for schedule(static)
+  for (NodeId base = 0; base < node_count; base += 64) visit_where(base, node_count, apart, join);
+}
+
 /// Joins along every arc of the nodes outside the tree of `skipped`.
 void finish(const Adjacency& arcs, Forest forest, NodeId skipped) {
+  const auto node_count = static_cast<NodeId>(arcs.offsets.size() - 1);
   const EdgeIndex* offsets = arcs.offsets.data();
   const NodeId* heads = arcs.neighbours.data();
-  for_each_where(
-      static_cast<NodeId>(arcs.offsets.size() - 1),
-      [=](NodeId node) {
-        const bool linked = offsets[node + 1] != offsets[node];
-        return forest.grandparent(node) != skipped && linked;
-      },
-      [=](NodeId node) {
-        const NodeId root = forest.root(node);
-        if (root == skipped) return;
-        for (EdgeIndex arc = offsets[node], end = offsets[node + 1]; arc < end; ++arc) {
-          if (forest.grandparent(heads[arc]) != root) forest.unite(node, heads[arc]);
-        }
-      });
+  const auto outside = [=](NodeId node) {
+    const bool linked = offsets[node + 1] != offsets[node];
+    return forest.grandparent(node) != skipped && linked;
+  };
+  const auto join = [=](NodeId node) {
+    const NodeId root = forest.root(node);
+    if (root == skipped) return;
+    for (EdgeIndex arc = offsets[node], end = offsets[node + 1]; arc < end; ++arc) {
+      if (forest.grandparent(heads[arc]) != root) forest.unite(node, heads[arc]);
+    }
+  };
+#pragma omp for schedule(dynamic, 256)
+  for (NodeId base = 0; base < node_count; base += 64) visit_where(base, node_count, outside, join);
 }
 
 }  // namespace
@@ -151,10 +160,7 @@ NodeId join_components(const Adjacency& arcs, const ComponentsJob& job, std::spa
 #pragma omp parallel num_threads(threads) if (node_count > 16384) reduction(+ : count)
   {
     plant(arcs, forest, {others, node_count});
-    for_each_where(
-        node_count,
-        [=](NodeId node) { return forest.grandparent(node) != forest.grandparent(others[node]); },
-        [=](NodeId node) { forest.try_to_unite(node, others[node]); });
+    join_others(forest, {others, node_count});
 #pragma omp single
     if (job.symmetric) skipped = largest_tree(forest, arcs.neighbours);
     finish(arcs, forest, skipped);
