@@ -79,10 +79,7 @@ OutputFormat parse_output_format(std::string_view name) {
 OutputFormat format_of_path(const std::string& path) {
   const std::size_t dot = path.rfind('.');
   if (dot == std::string::npos) return OutputFormat::tsv;
-  std::string extension = path.substr(dot + 1);
-  for (char& letter : extension) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  const std::string extension = lower_case(path.substr(dot + 1));
   constexpr std::array<std::string_view, 8> foreign{"json", "parquet", "xlsx", "gz",
                                                     "bz2",  "xz",      "zst",  "zip"};
   if (std::ranges::count(foreign, extension) != 0) {

@@ -1,15 +1,14 @@
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
+#include "core/lower_case.hpp"
 #include "kleene/device.hpp"
 
 namespace kleene {
 
 std::optional<std::uint64_t> parse_memory_size(std::string_view text) {
   double bytes = 0;
-  std::string unit(std::from_chars(text.begin(), text.end(), bytes).ptr, text.end());
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(std::uint8_t(letter)));
+  std::string unit = lower_case({std::from_chars(text.begin(), text.end(), bytes).ptr, text.end()});
   std::erase(unit, ' ');
   if (const auto power = std::string_view("kmgt").find(unit[0]); power != std::string::npos) {
     bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));

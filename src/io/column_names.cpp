@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "core/lower_case.hpp"
 #include "core/quoted.hpp"
 #include "io/rows.hpp"
 #include "kleene/table.hpp"

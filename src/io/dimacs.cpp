@@ -1,4 +1,5 @@
 // The `.gr` files: a problem line `p KIND NODES EDGES`, whose kind says what the other lines are.
+#include "core/lower_case.hpp"
 #include "io/entries.hpp"
 #include "io/formats.hpp"
 #include "io/table_sample.hpp"

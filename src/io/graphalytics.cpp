@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/lower_case.hpp"
 #include "core/quoted.hpp"
 #include "io/blocks.hpp"
 #include "io/formats.hpp"

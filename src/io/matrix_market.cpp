@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "core/lower_case.hpp"
 #include "io/blocks.hpp"
 #include "io/entries.hpp"
 #include "io/formats.hpp"

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <iterator>
 
+#include "core/lower_case.hpp"
 #include "core/quoted.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/name_table.hpp"

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/lower_case.hpp"
 #include "io/formats.hpp"
 #include "kleene/error.hpp"
 #include "kleene/read.hpp"

@@ -102,14 +102,6 @@ bool is_blank_or_comment(std::string_view line) {
   return line.empty() || (starts_comment(line.front()) && !starts_with_cell_error(line));
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 Records table_records(char separator) {
   return {[separator](std::string_view lines) { return whole_rows(lines, separator); }};
 }

@@ -21,7 +21,6 @@ constexpr bool starts_comment(char c) { return c == '#' || c == '%'; }
 /// Without blanks or a line end at either side.
 std::string_view trimmed(std::string_view text);
 bool is_blank_or_comment(std::string_view line);
-std::string lower_case(std::string_view text);
 
 /// Divides a table only between rows, though a quoted field may span lines.
 Records table_records(char separator);
