@@ -49,7 +49,8 @@ demo: command
 bench: everything $(VENV)/bench.stamp
 	scripts/install-packages.sh bench
 	$(VENV)/bin/python bench/compare.py build/kleene_bench build/bench
-	$(VENV)/bin/python bench/commands.py build/kleene build/bench
+	$(VENV)/bin/python bench/loading.py build/kleene build/bench
+	PYTHONPATH=build/python $(VENV)/bin/python bench/sweep.py build/kleene build/bench
 	$(if $(KLEENE_TEST_DATA),$(VENV)/bin/python bench/grammars.py build/kleene $(KLEENE_TEST_DATA))
 	PYTHONPATH=build/python $(VENV)/bin/python bench/package.py
 	PYTHONPATH=build/python $(VENV)/bin/python bench/cluster.py
