@@ -142,13 +142,16 @@ TEST_P(Witnesses, ToSharedTargetsAreTheBestWalksThoughFoundBackwards) {
 }
 
 TEST_P(Witnesses, FromEveryLeafDoNotEachReadTheHub) {
-  TestGraph star{.node_count = 100'000};
-  for (NodeId leaf = 1; leaf < star.node_count; ++leaf) star.edges.push_back({leaf, 0});
+  TestGraph stars{.node_count = 50'000};
+  for (NodeId leaf = 2; leaf < stars.node_count; ++leaf) {
+    stars.edges.insert(stars.edges.end(), {{leaf, 0}, {0, leaf}});
+    if (leaf % 2 == 0) stars.edges.push_back({leaf, 1});
+  }
   const Answer answer = engine().run(
-      star.graph(), {.sources = star.all_nodes(), .restrictions = {.to = {{0}}}, .paths = true});
+      stars.graph(), {.sources = stars.all_nodes(), .restrictions = {.to = {{1}}}, .paths = true});
   EXPECT_TRUE(came_from_trees(answer));
-  ASSERT_EQ(answer.paths.size(), star.node_count);
-  EXPECT_THAT(answer.paths.back().edges, ElementsAre(star.node_count - 2));
+  ASSERT_EQ(answer.paths.size(), stars.node_count);
+  EXPECT_THAT(answer.paths.back().nodes, ElementsAre(stars.node_count - 1, 0, 2, 1));
 }
 
 TEST_P(Witnesses, AFewLeaveTheBatchAsItWas) {
@@ -192,6 +195,30 @@ TEST_P(Witnesses, AddUpToTheDistanceAndAreTheSameAskedForAloneOrTogether) {
         EXPECT_EQ(sum, distance);
       };
       together.reals.empty() ? expect_sum(together.integers[row]) : expect_sum(together.reals[row]);
+    }
+  }
+}
+
+TEST_P(Witnesses, MetFromBothEndsAreThoseOfTheWholeTree) {
+  const std::array patterns{".*", ".+", "(.|^.)+/.", "./.*/^."};
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    const TestGraph graph = random_graph({families[seed % 6], 400, Weighting::small, 3, seed});
+    Request request{.analysis = Analysis::hops,
+                    .queries = {{.from = Random(seed).nodes(graph, 1 + seed % 2)}},
+                    .restrictions = {.pattern = patterns[seed / 6]},
+                    .direction = directions[seed % 5 % 3],
+                    .paths = true};
+    SCOPED_TRACE(graph.name + ", " + describe(request));
+    const Answer together = engine().run(graph.graph(), request);
+    request.queries.resize(together.nodes.size(), Query(request.queries.front()));
+    for (std::size_t row = 0; row < together.nodes.size(); ++row) {
+      request.queries[row].restrictions.to = {{together.nodes[row]}};
+    }
+    const Answer alone = engine().run(graph.graph(), request);
+    ASSERT_EQ(alone.nodes, together.nodes);
+    for (std::size_t row = 0; row < together.nodes.size(); ++row) {
+      ASSERT_EQ(alone.paths[row].nodes, together.paths[row].nodes);
+      ASSERT_EQ(alone.paths[row].edges, together.paths[row].edges);
     }
   }
 }

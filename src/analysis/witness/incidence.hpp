@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "graph/graph_data.hpp"
 
 namespace kleene {
@@ -16,24 +14,30 @@ class Incidence {
   /// edges are walked in this direction. `edge` indexes `GraphData::edges`.
   template <class Visit>
   void for_each(NodeId node, Direction direction, bool leaving, Visit visit) const {
-    if (uses_out(direction, leaving)) {
-      for (EdgeIndex at = out_.offsets[node], end = out_.offsets[node + 1]; at < end; ++at) {
-        visit(out_.neighbours[at], at, !leaving);
+    const auto walk = [&](const Adjacency& arcs, bool backward, auto edge_of) {
+      const NodeId* const ends = arcs.neighbours.data();
+      for (EdgeIndex at = arcs.offsets[node], end = arcs.offsets[node + 1]; at < end; ++at) {
+        visit(ends[at], edge_of(at), backward);
       }
-    }
+    };
+    if (uses_out(direction, leaving)) walk(out_, !leaving, [](EdgeIndex at) { return at; });
     if (uses_out(direction, !leaving)) {
-      for (EdgeIndex at = in_->offsets[node], end = in_->offsets[node + 1]; at < end; ++at) {
-        visit(
-            in_->neighbours[at],
-            narrow_edges_ != nullptr ? narrow_edges_[at] : static_cast<EdgeIndex>(wide_edges_[at]),
-            leaving);
-      }
+      walk(*in_, leaving, [narrow = narrow_edges_, wide = wide_edges_](EdgeIndex at) {
+        return narrow != nullptr ? narrow[at] : static_cast<EdgeIndex>(wide[at]);
+      });
     }
   }
 
   EdgeIndex degree(NodeId node, Direction direction, bool leaving) const {
     return (uses_out(direction, leaving) ? out_.offsets[node + 1] - out_.offsets[node] : 0) +
            (uses_out(direction, !leaving) ? in_->offsets[node + 1] - in_->offsets[node] : 0);
+  }
+
+  [[gnu::always_inline]] void prefetch(NodeId node, Direction direction, bool leaving) const {
+    if (uses_out(direction, leaving))
+      __builtin_prefetch(out_.neighbours.data() + out_.offsets[node]);
+    if (uses_out(direction, !leaving))
+      __builtin_prefetch(in_->neighbours.data() + in_->offsets[node]);
   }
 
  private:

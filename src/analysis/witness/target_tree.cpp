@@ -129,8 +129,7 @@ Witness TargetTree::path_from(std::span<const NodeId> seeds) const {
 
   const Link* link = &links_[arcs_.place(*best)];
   const std::size_t length = link->length - 1;
-  Witness path{std::vector<NodeId>(length + 1, best->node), std::vector<EdgeIndex>(length),
-               std::vector<LabelId>(graph_.labels.size() == 0 ? 0 : length)};
+  Witness path = arcs_.blank_witness(length, best->node);
   for (std::size_t at = 0; at < length; ++at, link = &links_[arcs_.place(link->next)]) {
     path.nodes[at + 1] = link->next.node;
     path.edges[at] = graph_.input_row(link->edge);

@@ -24,8 +24,6 @@ class TargetTree {
   Witness path_from(std::span<const NodeId> seeds) const;
 
  private:
-  using Vertex = OpenArcs::Vertex;
-
   /// The first arc of a vertex's witness.
   struct Link {
     /// Nodes on the witness; 0 if there is none.
