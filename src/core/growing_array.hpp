@@ -24,6 +24,7 @@ class GrowingBytes {
   ~GrowingBytes();
 
   void* data() const { return data_; }
+  std::size_t capacity() const { return capacity_; }
   /// Throws `MemoryError`.
   void reserve(std::size_t bytes) {
     if (bytes > capacity_) grow(bytes);
@@ -45,6 +46,10 @@ class GrowingArray {
   T& operator[](std::size_t i) const { return data()[i]; }
   std::span<const T> items() const { return {data(), size_}; }
 
+  /// Whether `count` more items would leave the others where they are.
+  bool has_room(std::size_t count) const {
+    return (size_ + count) * sizeof(T) <= bytes_.capacity();
+  }
   /// Returns the first of `count` new, uninitialised items.
   T* extend(std::size_t count) {
     bytes_.reserve((size_ + count) * sizeof(T));
@@ -56,6 +61,8 @@ class GrowingArray {
     std::copy(range.begin(), range.end(), extend(range.size()));
   }
 
+  /// Keeps the memory.
+  void clear() { size_ = 0; }
   /// Leaves this empty.
   Array<const T> finish() {
     const std::span<const T> all = items();

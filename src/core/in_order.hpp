@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 #include <mutex>
+
+#include "core/parallel.hpp"
 
 namespace kleene {
 
@@ -11,6 +14,17 @@ namespace kleene {
 /// thread that it waits for whenever the two share a core.
 class InOrder {
  public:
+  /// Calls `share(order)` on `threads` threads (0 for every core), each of which calls `work`.
+  /// Throws what the first faulty piece threw.
+  template <class Share>
+  static void run(unsigned threads, const Share& share) {
+    // Taking and handing on are serial, so more threads than this would only wait.
+    const unsigned workers = std::min(thread_count(threads), 16U);
+    InOrder order;
+    parallel_for(workers, 1, workers, [&](std::uint64_t, std::uint64_t) { share(order); });
+    if (order.first_failure_) std::rethrow_exception(order.first_failure_);
+  }
+
   /// One thread's share. `take` returns false at the end of the stream. After a step has thrown,
   /// no later piece is handed on.
   template <class Take, class Process, class HandOn>
@@ -36,11 +50,6 @@ class InOrder {
       ++turn_;
       turn_.notify_all();
     }
-  }
-
-  /// Once all threads are done: throws what the first faulty piece threw.
-  void rethrow() const {
-    if (first_failure_) std::rethrow_exception(first_failure_);
   }
 
  private:

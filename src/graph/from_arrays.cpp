@@ -53,8 +53,13 @@ AttributeValues view_values(const std::vector<T>& values) {
 }
 
 AttributeValues view_values(const std::vector<std::string>& values) {
-  const auto codes = Array<u32>::uninitialised(values.size());
-  return TextValues{codes, number_all(values, values.size(), codes.data())};
+  return as_text_values(values, values.size(), every_core);
+}
+
+Names copy_names(std::span<const std::string> texts, std::string_view what) {
+  NameTable table;
+  require_distinct(table, number_all(table, texts, texts.size(), every_core), what);
+  return table.finish();
 }
 
 }  // namespace
@@ -148,12 +153,12 @@ Graph Graph::from_edges(const EdgeColumns& columns) {
 
   EdgeTable table;
   table.ids = columns.ids.empty() ? Names(columns.node_count, Names::Numbered{})
-                                  : Names::copy_of(columns.ids, "id");
+                                  : copy_names(columns.ids, "id");
   table.sources = {columns.sources, nullptr};
   table.targets = {columns.targets, nullptr};
   table.weights =
       adopt_weights(view_weights(columns.weights, edges, nullptr), table.weight_fault, every_core);
-  table.label_names = Names::copy_of(columns.label_names, "label");
+  table.label_names = copy_names(columns.label_names, "label");
   table.labels = {columns.labels, nullptr};
   for (const Column& column : columns.attributes) {
     const auto view = [&](const auto& values) {

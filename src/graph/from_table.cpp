@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 #include "core/parallel.hpp"
 #include "core/quoted.hpp"
@@ -16,38 +14,30 @@ namespace kleene {
 namespace {
 
 constexpr unsigned every_core = 0;
-constexpr std::size_t batch_size = 1 << 14;
 
 std::size_t size_of(const ColumnView& column) {
   return std::visit([](const auto& view) { return view.size(); }, column);
 }
 
-/// Adds the names from row `begin` up to `end` of the columns, row after row.
-template <class... Views>
-void add_names(NameBatch& batch, std::size_t begin, std::size_t end, const Views&... views) {
-  const auto add = [&]<class Name>(Name name) {
-    if constexpr (std::is_same_v<Name, std::string_view>) {
-      batch.add(name);
-    } else if constexpr (std::is_same_v<Name, double>) {
-      throw InputError("ids and labels must be integers or texts, not floats");
-    } else if (i64{name} == std::numeric_limits<i64>::min()) {
-      throw InputError("an integer id must be greater than -2^63");
-    } else {
-      batch.add_integer(name);
-    }
-  };
-  for (std::size_t row = begin; row < end; ++row) (add(views[row]), ...);
+/// Calls `use` on columns that can hold ids or labels.
+template <class Use, class... Columns>
+void visit_names(const Use& use, const Columns&... columns) {
+  std::visit(
+      [&]<class... Views>(const Views&... views) {
+        if constexpr ((std::is_same_v<Views, std::span<const double>> || ...)) {
+          if ((views.size() + ...) != 0)
+            throw InputError("ids and labels must be integers or texts, not floats");
+        } else {
+          use(views...);
+        }
+      },
+      columns...);
 }
 
 Array<u32> number_column(NameTable& table, const ColumnView& column) {
-  const auto numbers = Array<u32>::uninitialised(size_of(column));
-  NameBatch batch;
-  for (std::size_t begin = 0; begin < numbers.size(); begin += batch_size) {
-    const std::size_t end = std::min(begin + batch_size, numbers.size());
-    batch.clear();
-    std::visit([&](const auto& view) { add_names(batch, begin, end, view); }, column);
-    table.number(batch, numbers.data() + begin);
-  }
+  Array<u32> numbers;
+  visit_names([&](const auto& view) { numbers = number_all(table, view, view.size(), every_core); },
+              column);
   return numbers;
 }
 
@@ -59,19 +49,16 @@ struct Ends {
 Ends number_ends(NameTable& table, const TableColumns& columns) {
   const std::size_t rows = size_of(columns.sources);
   Ends ends{Array<NodeId>::uninitialised(rows), Array<NodeId>::uninitialised(rows)};
-  NameBatch batch;
-  std::vector<u32> numbers(2 * std::min(batch_size, rows));
-  for (std::size_t begin = 0; begin < rows; begin += batch_size) {
-    const std::size_t end = std::min(begin + batch_size, rows);
-    batch.clear();
-    std::visit([&](const auto&... views) { add_names(batch, begin, end, views...); },
-               columns.sources, columns.targets);
-    table.number(batch, numbers.data());
-    for (std::size_t row = begin; row < end; ++row) {
-      ends.sources[row] = numbers[2 * (row - begin)];
-      ends.targets[row] = numbers[2 * (row - begin) + 1];
-    }
-  }
+  const auto add = [&](NameBatch& batch, std::size_t begin, std::size_t end) {
+    visit_names(
+        [&](const auto&... views) {
+          for (std::size_t row = begin; row < end; ++row) (batch.add(views[row]), ...);
+        },
+        columns.sources, columns.targets);
+  };
+  number_rows(table, rows, every_core, add, [&](std::size_t begin, std::span<const u32> numbers) {
+    split_pairs(numbers, ends.sources.data() + begin, ends.targets.data() + begin);
+  });
   return ends;
 }
 
@@ -134,14 +121,7 @@ void add_nodes(const TableColumns& columns, EdgeTable& edges) {
   NameTable table;
   const auto* listed = std::get_if<ColumnView>(&columns.nodes);
   const auto* count = std::get_if<std::uint64_t>(&columns.nodes);
-  if (listed != nullptr) {
-    const Array<u32> numbers = number_column(table, *listed);
-    for (u32 place = 0; place < numbers.size(); ++place) {
-      if (numbers[place] == place) continue;
-      throw InputError(
-          fmt::format("the id {} is given twice", in_quotes(table.finish()[numbers[place]])));
-    }
-  }
+  if (listed != nullptr) require_distinct(table, number_column(table, *listed), "id");
   if (count != nullptr) check_node_count(*count);
   if (count != nullptr || columns.by_place) {
     edges.ids = count != nullptr ? Names(static_cast<u32>(*count), Names::Numbered{})
@@ -178,8 +158,7 @@ AttributeValues values_of(std::span<const T> numbers) {
 }
 
 AttributeValues values_of(const TextColumn& texts) {
-  const auto codes = Array<u32>::uninitialised(texts.size());
-  return TextValues{codes, number_all(texts, texts.size(), codes.data())};
+  return as_text_values(texts, texts.size(), every_core);
 }
 
 }  // namespace

@@ -1,107 +1,117 @@
-// Numbers names in order of first appearance. That order makes the numbering serial, so all else
-// (telling integers from text, hashing, finding the texts that have a number already) is done
-// beforehand, on any thread, in a `NameBatch`.
+// Numbers names in order of first appearance. That order makes giving out numbers serial, so all
+// else (making keys, finding the names that have a number already) is done beforehand, on any
+// thread, by a `NameBatch`.
 #pragma once
 
-#include <atomic>
-#include <limits>
-#include <memory>
+#include <functional>
 #include <shared_mutex>
 #include <string_view>
-#include <vector>
 
 #include "core/growing_array.hpp"
-#include "graph/name_slots.hpp"
+#include "graph/attribute.hpp"
+#include "graph/name_index.hpp"
 #include "graph/names.hpp"
-#include "graph/short_names.hpp"
 
 namespace kleene {
-
-/// Names waiting for their numbers. The texts must outlive it.
-class NameBatch {
- public:
-  void add(std::string_view name);
-  /// Adds the decimal text of `name`, which is not the least `i64`.
-  void add_integer(i64 name) { keys_.push_back(name); }
-
-  std::size_t size() const { return keys_.size(); }
-  void clear() {
-    keys_.clear();
-    texts_.clear();
-    known_.clear();
-  }
-
- private:
-  friend class NameTable;
-
-  using Text = Hashed<std::string_view>;
-  /// The key of a name that is the next of `texts_`. Any other key is the integer that it spells.
-  static constexpr i64 text_key = std::numeric_limits<i64>::min();
-
-  std::vector<i64> keys_;
-  std::vector<Text> texts_;
-  /// Each name's number or `absent`, if `find_known` has looked.
-  std::vector<u32> known_;
-};
 
 /// Holds integers until the first name that is not one, and texts from then on.
 class NameTable {
  public:
-  /// Writes the number of each name of `batch`, giving new names the next ones.
-  void number(const NameBatch& batch, u32* numbers);
-  /// Takes most of that work off `number`. Any threads may call it, even while that runs.
-  void find_known(NameBatch& batch) const;
-
   u32 size() const { return count_; }
-  bool holds_texts() const { return holds_texts_; }
-  /// The names so far, unless they are texts.
+  /// The names so far, or none if they are texts.
   std::span<const i64> integers() const { return integers_.items(); }
+  /// Leaves this empty.
   Names finish();
 
  private:
-  void number_integers(std::span<const i64> names, u32* numbers);
-  u32 number_sparse(i64 name, u32 hash);
-  void widen_dense(i64 name);
-  void number_texts(std::span<const NameBatch::Text> names, u32* numbers);
-  void number_new_texts(std::span<const NameBatch::Text> names, u32* numbers);
-  Names::Texts stored_texts() const;
-  void number_spelled(std::span<const i64> keys, const NameBatch::Text* texts, u32* numbers);
+  friend class NameBatch;
+
+  StoredTexts stored() const { return {offsets_.data(), bytes_.data()}; }
+  u32 add(const NameKey& key, std::string_view long_text);
+  void store_text(std::string_view text);
+  void store_digits(i64 name);
   void switch_to_texts();
-  u32 next_number();
+  template <class T>
+  T* extend(GrowingArray<T>& array, std::size_t count);
 
-  struct Sharing {
-    std::shared_mutex growing;
-    std::atomic<bool> asked_early = false;
-    /// The last batch had few new texts, so looking early will not be in vain.
-    std::atomic<bool> mostly_known = false;
-  };
-
-  std::unique_ptr<Sharing> sharing_ = std::make_unique<Sharing>();
-  u32 count_ = 0;
-  NameSlots slots_;
-
-  GrowingArray<i64> integers_;
-  /// The number of each small integer, or `absent`. It grows while it would stay well filled.
-  Array<u32> dense_;
-
+  NameIndex index_;
+  /// Batches share it while they look names up. Growth that may move an array takes it alone.
+  alignas(64) mutable std::shared_mutex moving_;
+  alignas(64) u32 count_ = 0;
   bool holds_texts_ = false;
+  GrowingArray<i64> integers_;
   GrowingArray<u64> offsets_;
   GrowingArray<char> bytes_;
-  ShortNames short_names_;
 };
 
-/// Numbers `texts` in order of first appearance, and returns the distinct ones.
-template <class Texts>
-Names number_all(const Texts& texts, std::size_t count, u32* numbers) {
-  constexpr std::size_t batch_size = 1 << 14;
-  NameTable table;
-  NameBatch batch;
-  for (std::size_t first = 0; first < count; first += batch_size) {
-    batch.clear();
-    for (std::size_t i = first; i < std::min(count, first + batch_size); ++i) batch.add(texts[i]);
-    table.number(batch, numbers + first);
+/// One thread's names, on their way to their numbers. The texts must last until it has those.
+class NameBatch {
+ public:
+  explicit NameBatch(NameTable& table) : table_(table) {}
+
+  /// An integer stands for its decimal text.
+  template <class Name>
+  [[gnu::always_inline]] void add(const Name& name) {
+    group_.add(name);
+    if (group_.size == NameGroup::capacity) find_known();
   }
-  return table.finish();
+  /// Gives the new names the next numbers, and empties the batch. Returns the number of each name,
+  /// valid until the next `add`. Only one of a table's batches may be doing this at a time.
+  std::span<const u32> take_numbers();
+
+ private:
+  struct Unknown {
+    NameKey key;
+    std::size_t place;
+  };
+
+  void find_known();
+
+  NameTable& table_;
+  NameGroup group_;
+  GrowingArray<u32> numbers_;
+  GrowingArray<Unknown> unknown_;
+  /// The texts of the long ones among those.
+  GrowingArray<std::string_view> unknown_texts_;
+};
+
+/// Numbers the names of `rows` rows on `threads` threads (0 for every core). `add(batch, begin,
+/// end)` adds those of some rows, and `take(begin, numbers)` is then given their numbers.
+void number_rows(NameTable& table, std::size_t rows, unsigned threads,
+                 const std::function<void(NameBatch&, std::size_t, std::size_t)>& add,
+                 const std::function<void(std::size_t, std::span<const u32>)>& take);
+
+/// The numbers of a list of texts or integers.
+template <class List>
+Array<u32> number_all(NameTable& table, const List& names, std::size_t count, unsigned threads) {
+  const auto numbers = Array<u32>::uninitialised(count);
+  number_rows(
+      table, count, threads,
+      [&](NameBatch& batch, std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) batch.add(names[i]);
+      },
+      [&](std::size_t begin, std::span<const u32> some) {
+        std::ranges::copy(some, numbers.data() + begin);
+      });
+  return numbers;
 }
+
+/// A column as the numbers of its distinct values.
+template <class List>
+TextValues as_text_values(const List& names, std::size_t count, unsigned threads) {
+  NameTable table;
+  return {number_all(table, names, count, threads), table.finish()};
+}
+
+/// Parts numbers that were added as source, target, source, target.
+inline void split_pairs(std::span<const u32> numbers, u32* sources, u32* targets) {
+  for (std::size_t row = 0; row < numbers.size() / 2; ++row) {
+    sources[row] = numbers[2 * row];
+    targets[row] = numbers[2 * row + 1];
+  }
+}
+
+/// Throws an `InputError` that names a `what` ("id", "label") unless the numbers are 0, 1, 2...
+void require_distinct(NameTable& table, std::span<const u32> numbers, std::string_view what);
 
 }  // namespace kleene

@@ -40,8 +40,6 @@ class Names {
 
   Names() = default;
   Names(u32 count, Storage storage);
-  /// Throws an `InputError` that names a repeated `what` ("id", "label").
-  static Names copy_of(std::span<const std::string> texts, std::string_view what);
 
   u32 size() const { return count_; }
   bool empty() const { return count_ == 0; }
@@ -60,7 +58,7 @@ class Names {
   static constexpr u32 absent = ~0U;
 
  private:
-  struct Index;
+  class Index;
 
   u32 count_ = 0;
   Storage storage_;

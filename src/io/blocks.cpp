@@ -1,23 +1,12 @@
 #include "io/blocks.hpp"
 
-#include <algorithm>
-
 #include "core/in_order.hpp"
-#include "core/parallel.hpp"
 
 namespace kleene {
-namespace {
-
-/// Reading and merging are serial, so more threads than this would only wait.
-constexpr unsigned max_workers = 12;
-
-}  // namespace
 
 void read_blocks(TextInput& input, const Records& records, unsigned threads,
                  const std::function<std::unique_ptr<BlockWorker>()>& make_worker) {
-  InOrder order;
-  const unsigned workers = input.nearly_done() ? 1 : std::min(thread_count(threads), max_workers);
-  parallel_for(workers, 1, workers, [&](u64, u64) {
+  InOrder::run(input.nearly_done() ? 1 : threads, [&](InOrder& order) {
     const std::unique_ptr<BlockWorker> worker = make_worker();
     GrowingBytes buffer;
     Block block;
@@ -28,7 +17,6 @@ void read_blocks(TextInput& input, const Records& records, unsigned threads,
         },
         [&] { worker->parse(block); }, [&] { worker->merge(block); });
   });
-  order.rethrow();
 }
 
 void for_each_block(TextInput& input, const Records& records,

@@ -68,24 +68,19 @@ bool all_plain(const Names::Texts& cells, std::size_t count, std::string_view en
     if (cell == "0") continue;
     if (cell.starts_with('-')) cell.remove_prefix(1);
     if (cell.empty() || cell[0] == '0' || (!ending.empty() && cell.size() > exact_digits) ||
-        !std::ranges::all_of(cell, [](char c) { return c >= '0' && c <= '9'; }))
+        !std::ranges::all_of(cell, is_digit))
       return false;
   }
   return true;
 }
 
-AttributeValues as_texts(const Names::Texts& cells, std::size_t count) {
-  const auto codes = Array<u32>::uninitialised(count);
-  return TextValues{codes, number_all(cells, count, codes.data())};
-}
-
 AttributeValues as_what_fits(const Names::Texts& cells, std::size_t count, bool decimal_commas,
                              unsigned threads) {
   // Rules can read text as any type, so a column that is empty today suits whatever they expect.
-  if (cells.bytes.empty()) return as_texts(cells, count);
+  if (cells.bytes.empty()) return as_text_values(cells, count, threads);
   if (auto integers = as_integers(cells, count, threads)) return *integers;
   if (auto reals = as_reals(cells, count, decimal_commas, threads)) return *reals;
-  return as_texts(cells, count);
+  return as_text_values(cells, count, threads);
 }
 
 }  // namespace
@@ -114,7 +109,8 @@ AttributeValues CellCollector::finish_as_names(unsigned threads) {
   const Names::Texts cells{offsets_.finish(), bytes_.finish()};
   // pandas writes integers as `7.0` in a column that has empty cells.
   const bool numbers = all_plain(cells, count_, "") || all_plain(cells, count_, ".0");
-  return numbers ? as_what_fits(cells, count_, false, threads) : as_texts(cells, count_);
+  return numbers ? as_what_fits(cells, count_, false, threads)
+                 : as_text_values(cells, count_, threads);
 }
 
 }  // namespace kleene

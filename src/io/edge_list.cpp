@@ -15,7 +15,8 @@ namespace {
 
 /// The columns of the whole file so far.
 struct Collected {
-  ListedNodes nodes;
+  NameTable& ids;
+  std::string_view node_file;
   GrowingArray<NodeId> sources{};
   GrowingArray<NodeId> targets{};
   WeightCollector weights{};
@@ -24,9 +25,8 @@ struct Collected {
   std::vector<CellCollector> attributes{};
 };
 
-/// The end of an id at `at` that spells a natural number as it would be printed; null for any
-/// other.
-const char* scan_natural_id(const char* at, u64& value) {
+/// The end of a natural number at `at` that is spelled as it would be printed; null for any other.
+[[gnu::always_inline]] inline const char* scan_natural(const char* at, u64& value) {
   const char* const end = scan_digits(at, value);
   return end == at || (*at == '0' && end - at > 1) ? nullptr : end;
 }
@@ -44,81 +44,68 @@ class EdgeWorker final : public BlockWorker {
         roles_(layout.roles),
         required_width_(roles_.required_width()),
         all_(all),
+        ends_(all.ids),
         weights_({.decimal_commas = layout.separator == ';'}),
+        labels_(all.label_names),
         cells_(roles_.attributes.size()) {}
 
   void parse(const Block& block) override {
-    ends_.clear();
     weights_.clear();
-    labels_.clear();
     for (auto& cells : cells_) cells.clear();
-    const bool plain = roles_.ends.source == 0 && roles_.ends.target == 1 &&
-                       roles_.width == (roles_.weight ? 3 : 2);
     RowReader& row = reader_.emplace(block, layout_.separator);
+    bool naturals = roles_.ends.source == 0 && roles_.ends.target == 1 &&
+                    roles_.width == (roles_.weight ? 3 : 2);
     for (;;) {
-      if (plain) row.position() = read_plain_rows(row.position(), block.end());
+      if (naturals) {
+        const char* const before = row.row_end();
+        row.skip_to(read_naturals(before, block.end()));
+        // Trying in vain on every line would cost more than it saves.
+        naturals = row.row_end() != before;
+      }
       if (!row.next()) break;
       read_row(row, block);
     }
-    all_.nodes.ids.find_known(ends_);
-    all_.label_names.find_known(labels_);
   }
 
   void merge(const Block& block) override {
-    const std::size_t rows = ends_.size() / 2;
-    const NodeId known = all_.nodes.ids.size();
-    numbers_.resize(ends_.size());
-    all_.nodes.ids.number(ends_, numbers_.data());
-    if (!all_.nodes.file.empty() && all_.nodes.ids.size() > known) fail_unlisted(block, known);
-    NodeId* const sources = all_.sources.extend(rows);
-    NodeId* const targets = all_.targets.extend(rows);
-    for (std::size_t row = 0; row < rows; ++row) {
-      sources[row] = numbers_[2 * row];
-      targets[row] = numbers_[2 * row + 1];
+    const NodeId known = all_.ids.size();
+    const std::span<const NodeId> ends = ends_.take_numbers();
+    if (!all_.node_file.empty() && all_.ids.size() > known) {
+      fail_unlisted(block, static_cast<std::size_t>(std::ranges::find(ends, known) - ends.begin()));
     }
+    split_pairs(ends, all_.sources.extend(ends.size() / 2), all_.targets.extend(ends.size() / 2));
     all_.weights.append(weights_);
-    all_.label_names.number(labels_, all_.labels.extend(labels_.size()));
+    all_.labels.append(labels_.take_numbers());
     for (std::size_t i = 0; i < cells_.size(); ++i) all_.attributes[i].append(cells_[i]);
   }
 
  private:
-  /// Most large files are two integers and perhaps a weight on each line. This reads such lines
-  /// without splitting them, and stops at the first that needs `read_row`.
-  const char* read_plain_rows(const char* line, const char* end) {
+  /// Most large files are two natural numbers and perhaps a third on each line. This reads such
+  /// lines without splitting them, in half the time, and stops at the first that needs `read_row`.
+  const char* read_naturals(const char* line, const char* end) {
     const char gap = layout_.separator;
     const char other_gap = gap == blanks ? '\t' : gap;
+    const auto is_gap = [=](const char* at) {
+      return at != nullptr && (*at == gap || *at == other_gap);
+    };
     const bool weighted = roles_.weight.has_value();
     while (line != end) {
       u64 source = 0;
       u64 target = 0;
-      const char* at = scan_natural_id(line, source);
-      if (at == nullptr || (*at != gap && *at != other_gap)) break;
-      at = scan_natural_id(at + 1, target);
-      if (at == nullptr || (weighted && *at != gap && *at != other_gap)) break;
-      at = weighted ? read_plain_weight(at + 1, end) : past_line_end(at);
-      if (at == nullptr) break;
-      ends_.add_integer(static_cast<i64>(source));
-      ends_.add_integer(static_cast<i64>(target));
+      u64 weight = 0;
+      const char* at = scan_natural(line, source);
+      at = is_gap(at) ? scan_natural(at + 1, target) : nullptr;
+      if (weighted) at = is_gap(at) ? scan_natural(at + 1, weight) : nullptr;
+      if (at == nullptr || (at = past_line_end(at)) == nullptr) break;
+      ends_.add(static_cast<i64>(source));
+      ends_.add(static_cast<i64>(target));
+      if (weighted) weights_.add_natural(weight);
       line = at;
     }
     return line;
   }
 
-  const char* read_plain_weight(const char* at, const char* end) {
-    u64 weight = 0;
-    const char* const digits_end = scan_digits(at, weight);
-    if (const char* next = past_line_end(digits_end); next != nullptr && digits_end != at) {
-      weights_.add_natural(weight);
-      return next;
-    }
-    std::string_view text(at, end);
-    text = text.substr(0, text.find('\n'));
-    const char* const next = at + text.size() + 1;
-    if (text.ends_with('\r')) text.remove_suffix(1);
-    return weights_.try_add(text) ? next : nullptr;
-  }
-
-  void read_row(const RowReader& row, const Block& block) {
+  [[gnu::always_inline]] void read_row(const RowReader& row, const Block& block) {
     if (row.width() < required_width_ || row.fields().size() > roles_.width) fail_width(row);
     if (repeats_header(row)) return;
     const std::string_view source = row[roles_.ends.source];
@@ -151,8 +138,11 @@ class EdgeWorker final : public BlockWorker {
 
   /// Joined files and paged reports repeat their header. With two columns, it could be an edge.
   bool repeats_header(const RowReader& row) const {
-    if (!std::ranges::equal(row.fields(), layout_.header)) return false;
-    if (layout_.header.size() > 2) return true;
+    const std::vector<std::string>& header = layout_.header;
+    const std::size_t source = roles_.ends.source;
+    if (source >= header.size() || !row[source].starts_with(header[source][0])) return false;
+    if (!std::ranges::equal(row.fields(), header)) return false;
+    if (header.size() > 2) return true;
     row.fail(
         fmt::format("{} repeats the header: remove it, or, if it is an edge, remove the header and "
                     "give --no-header",
@@ -166,13 +156,11 @@ class EdgeWorker final : public BlockWorker {
                          too_few ? row.width() : row.fields().size(), in_quotes(row.text())));
   }
 
-  [[noreturn]] void fail_unlisted(const Block& block, NodeId first_unlisted) const {
-    const auto place =
-        static_cast<std::size_t>(std::ranges::find(numbers_, first_unlisted) - numbers_.begin());
+  [[noreturn]] void fail_unlisted(const Block& block, std::size_t place) const {
     RowReader row(block, layout_.separator);
     for (std::size_t rows = 0; rows <= place / 2; ++rows) row.next();
     const std::string_view id = row[place % 2 == 0 ? roles_.ends.source : roles_.ends.target];
-    row.fail(fmt::format("the node {} is not in {}", in_quotes(id), all_.nodes.file));
+    row.fail(fmt::format("the node {} is not in {}", in_quotes(id), all_.node_file));
   }
 
   const EdgeLayout& layout_;
@@ -187,21 +175,20 @@ class EdgeWorker final : public BlockWorker {
   WeightBatch weights_;
   NameBatch labels_;
   std::vector<std::vector<std::string_view>> cells_;
-  std::vector<NodeId> numbers_;
 };
 
 }  // namespace
 
 EdgeTable read_edge_rows(TextInput& input, const EdgeLayout& layout, unsigned threads,
-                         ListedNodes listed) {
+                         NameTable& ids, std::string_view node_file) {
   const EdgeRoles& roles = layout.roles;
-  Collected all{std::move(listed)};
+  Collected all{ids, node_file};
   all.attributes.resize(roles.attributes.size());
   read_blocks(input, table_records(layout.separator), threads,
               [&] { return std::make_unique<EdgeWorker>(layout, all); });
 
   EdgeTable table;
-  table.ids = all.nodes.ids.finish();
+  table.ids = ids.finish();
   table.sources = all.sources.finish();
   table.targets = all.targets.finish();
   table.weight_fault = roles.weight_doubt;

@@ -10,15 +10,10 @@
 
 namespace kleene {
 
-/// Nodes that a file of their own lists. No edge may name another.
-struct ListedNodes {
-  NameTable ids;
-  std::string file;
-};
-
-/// Reads the rows that follow the header.
+/// Reads the rows that follow the header. If a `node_file` has filled `ids`, no edge may name
+/// another node.
 EdgeTable read_edge_rows(TextInput& input, const EdgeLayout& layout, unsigned threads,
-                         ListedNodes listed = {});
+                         NameTable& ids, std::string_view node_file = {});
 
 Graph read_matrix_market(TextInput& input, unsigned threads);
 Graph read_dimacs(TextInput& input, unsigned threads);

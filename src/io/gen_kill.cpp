@@ -10,10 +10,9 @@ std::vector<Fact> read_gen_kill(const std::string& gen_path,
   NameTable names;
   const auto read = [&](const std::string& path, std::vector<NodeId> Fact::*list) {
     std::vector<FactNodes> found = read_facts(path, graph);
-    NameBatch batch;
+    NameBatch batch(names);
     for (const FactNodes& rows : found) batch.add(rows.fact);
-    std::vector<u32> places(found.size());
-    names.number(batch, places.data());
+    const std::span<const u32> places = batch.take_numbers();
     facts.resize(names.size());
     for (std::size_t i = 0; i < found.size(); ++i) {
       facts[places[i]].name = std::move(found[i].fact);

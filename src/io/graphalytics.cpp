@@ -45,27 +45,18 @@ Properties read_properties(const std::string& path) {
 }
 
 /// Integer ids are put in numeric order, as the format wants them.
-NameTable read_node_list(TextInput& input) {
-  NameTable ids;
-  NameBatch batch;
-  std::vector<u32> numbers;
-  const auto add_batch = [&] {
-    numbers.resize(batch.size());
-    ids.number(batch, numbers.data());
-    batch.clear();
-  };
+void read_node_list(TextInput& input, NameTable& ids, unsigned threads) {
+  NameBatch batch(ids);
   for_each_block(input, table_records(blanks), [&](const Block& block) {
     RowReader row(block, blanks);
     while (row.next()) batch.add(row[0]);
-    add_batch();
+    batch.take_numbers();
   });
-  if (ids.holds_texts() || std::ranges::is_sorted(ids.integers())) return ids;
+  if (std::ranges::is_sorted(ids.integers())) return;
   std::vector<i64> sorted(ids.integers().begin(), ids.integers().end());
   std::ranges::sort(sorted);
-  ids = {};
-  for (const i64 id : sorted) batch.add_integer(id);
-  add_batch();
-  return ids;
+  ids.finish();
+  number_all(ids, sorted, sorted.size(), threads);
 }
 
 }  // namespace
@@ -90,10 +81,11 @@ Graph read_graphalytics(const std::string& stem, const ReadOptions& options) {
   };
 
   TextInput nodes(node_path);
-  ListedNodes listed{read_node_list(nodes), node_path};
-  check(nodes, listed.ids.size(), properties.nodes, "nodes");
+  NameTable ids;
+  read_node_list(nodes, ids, options.threads);
+  check(nodes, ids.size(), properties.nodes, "nodes");
   const EdgeLayout layout = read_edge_layout(edges, options, false);
-  EdgeTable table = read_edge_rows(edges, layout, options.threads, std::move(listed));
+  EdgeTable table = read_edge_rows(edges, layout, options.threads, ids, node_path);
   check(edges, table.sources.size(), properties.edges, "edges");
   if (!properties.directed) table.mirror = Mirror::same_weight;
   return build_graph(std::move(table), options.threads);

@@ -234,8 +234,8 @@ std::vector<FactNodes> read_facts(const std::string& path, const Graph& graph) {
 
   std::vector<FactNodes> facts;
   NameTable names;
+  NameBatch batch(names);
   for_each_block(input, table_records(separator), [&](const Block& block) {
-    NameBatch batch;
     IdBatch ids;
     RowReader row(block, separator);
     while (row.next()) {
@@ -247,8 +247,7 @@ std::vector<FactNodes> read_facts(const std::string& path, const Graph& graph) {
       batch.add(row[columns.fact]);
       ids.add(row[columns.node], row.row_begin());
     }
-    std::vector<u32> places(batch.size());
-    names.number(batch, places.data());
+    const std::span<const u32> places = batch.take_numbers();
     facts.resize(names.size());
     const std::vector<NodeId> nodes = ids.nodes(graph, block);
     for (std::size_t i = 0; i < nodes.size(); ++i) facts[places[i]].nodes.push_back(nodes[i]);

@@ -5,32 +5,20 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/digits.hpp"
 #include "portable/types.hpp"
 
 namespace kleene {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// `byte` in each byte of a word.
-constexpr u64 in_each_byte(u8 byte) { return u64{byte} * 0x0101'0101'0101'0101; }
-
 /// Reads up to 18 digits at `at`, which lies in a `Block`, and returns their end. The first eight
 /// are converted at once, without a branch on how many there are.
 inline const char* scan_digits(const char* at, u64& value) {
-  u64 word = 0;
-  std::memcpy(&word, at, sizeof word);
-  word ^= in_each_byte('0');
-  const u64 others = ((word + in_each_byte(0x76)) | word) & in_each_byte(0x80);
-  const int digits = std::countr_zero(others) / 8;
+  const u64 word = load_word(at);
+  const unsigned digits = leading_digits(word);
   if (digits == 0) return at;
-  word <<= 64 - 8 * digits;
-  word = (word * (10 * 0x100 + 1) >> 8) & 0x00ff'00ff'00ff'00ff;
-  word = (word * (100 * 0x1'0000 + 1) >> 16) & 0x0000'ffff'0000'ffff;
-  value = word * (10000 * 0x1'0000'0000 + 1) >> 32;
+  value = value_of_digits(word, digits);
   const char* end = at + digits;
-  if (others == 0) {
+  if (digits == 8) {
     for (; is_digit(*end) && end - at < 18; ++end)
       value = value * 10 + static_cast<u64>(*end - '0');
   }

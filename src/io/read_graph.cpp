@@ -58,7 +58,8 @@ Graph read_graph(const std::string& path, const ReadOptions& options) {
   if (format == InputFormat::gr) return read_dimacs(input, threads);
   if (format == InputFormat::metis) return read_metis(input, threads);
   const EdgeLayout layout = read_edge_layout(input, options, extension == ".csv");
-  return build_graph(read_edge_rows(input, layout, threads), threads);
+  NameTable ids;
+  return build_graph(read_edge_rows(input, layout, threads, ids), threads);
 }
 
 }  // namespace kleene

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "io/numbers.hpp"
+#include "core/digits.hpp"
 
 namespace kleene {
 namespace {
@@ -15,8 +15,7 @@ constexpr std::size_t npos = std::string_view::npos;
 /// The first `one`, `other` or line end, found eight bytes at a time.
 const char* find_either(const char* at, char one, char other) {
   for (;; at += sizeof(u64)) {
-    u64 word = 0;
-    std::memcpy(&word, at, sizeof word);
+    const u64 word = load_word(at);
     const auto matches = [word](char c) {
       const u64 zeros = word ^ in_each_byte(static_cast<u8>(c));
       return (zeros - in_each_byte(1)) & ~zeros;
@@ -72,8 +71,22 @@ const char* end_of_row(const char* row, const char* end, char separator) {
   }
 }
 
-/// Only rows with a quote are looked at, so lines without any cost one search.
+/// Whether the last quote shows that no field is open, whatever came before: it closes one, or is
+/// part of a bare field. Quotes that come in pairs change nothing.
+bool ends_outside_quotes(std::string_view lines, char separator) {
+  for (;;) {
+    const auto* last = static_cast<const char*>(memrchr(lines.data(), '"', lines.size()));
+    if (last == nullptr) return true;
+    const std::string_view through(lines.data(), last + 1);
+    lines = through.substr(0, through.find_last_not_of('"') + 1);
+    if ((through.size() - lines.size()) % 2 == 0) continue;
+    return !at_field_start(lines.substr(lines.rfind('\n') + 1), separator);
+  }
+}
+
+/// Only rows with a quote are looked at.
 std::size_t whole_rows(std::string_view lines, char separator) {
+  if (ends_outside_quotes(lines, separator)) return lines.size();
   const char* const end = lines.data() + lines.size();
   for (std::size_t row = 0; row < lines.size();) {
     if (lines[row] != '"') {
@@ -106,7 +119,7 @@ Records table_records(char separator) {
   return {[separator](std::string_view lines) { return whole_rows(lines, separator); }};
 }
 
-bool RowReader::next() {
+bool RowReader::next_of_any_form() {
   if (try_next()) return true;
   if (!fault_.empty()) fail(fault_);
   return false;
@@ -115,7 +128,8 @@ bool RowReader::next() {
 bool RowReader::try_next() {
   while (at_ != block_.end()) {
     // Files joined with `cat` have a byte-order mark at each seam.
-    if (std::memcmp(at_, "\xef\xbb\xbf", 3) == 0) at_ += 3;
+    if (std::string_view(at_, block_.end()).starts_with(byte_order_mark))
+      at_ += byte_order_mark.size();
     row_begin_ = at_;
     const char* first = at_;
     while (is_blank(*first)) ++first;
@@ -132,21 +146,22 @@ bool RowReader::try_next() {
 }
 
 bool RowReader::split() {
-  fields_.clear();
-  filled_width_ = 0;
+  width_ = filled_width_ = 0;
   for (;;) {
     while (is_padding(*at_)) ++at_;
     if (separator_ == blanks && *at_ == '\n') break;
-    if (fields_.size() == max_columns) {
+    if (width_ == max_columns) {
       fault_ = "the row has more than the limit of 16384 columns";
       return false;
     }
+    if (width_ == fields_.size()) fields_.emplace_back();
+    std::string_view& field = fields_[width_++];
     if (*at_ != '"') {
-      read_plain();
-    } else if (!read_quoted()) {
+      field = read_unquoted();
+    } else if (!read_quoted(field)) {
       return false;
     }
-    if (!fields_.back().empty()) filled_width_ = fields_.size();
+    if (!field.empty()) filled_width_ = width_;
     if (*at_ == '\n') break;
     ++at_;
   }
@@ -154,27 +169,27 @@ bool RowReader::split() {
   return true;
 }
 
-void RowReader::read_plain() {
+std::string_view RowReader::read_unquoted() {
   const char* const begin = at_;
   at_ = find_either(at_, separator_, separator_ == blanks ? '\t' : separator_);
   const char* end = at_;
   while (end != begin && is_blank(end[-1])) --end;
-  fields_.emplace_back(begin, end);
+  return {begin, end};
 }
 
-bool RowReader::read_quoted() {
+bool RowReader::read_quoted(std::string_view& field) {
   const auto [close, has_doubled] = closing_quote(at_, block_.end());
   if (close == nullptr) {
     fault_ = "a quote is opened and never closed";
     return false;
   }
-  std::string_view field(at_ + 1, close);
+  field = {at_ + 1, close};
   const char* after = close + 1;
   while (is_padding(*after) && (separator_ != blanks || *after == '\r')) ++after;
   if (*after != '\n' && *after != separator_ && !(separator_ == blanks && *after == '\t')) {
     // Tab-separated files are often written with no quoting at all.
     if (separator_ == '\t' && field.find_first_of("\t\n") == npos) {
-      read_plain();
+      field = read_unquoted();
       return true;
     }
     fault_ = "text follows a closing quote: inside a quoted field, write a quote twice";
@@ -185,7 +200,6 @@ bool RowReader::read_quoted() {
     for (std::size_t i = 0; i < field.size(); i += field[i] == '"' ? 2 : 1) text += field[i];
     field = text;
   }
-  fields_.push_back(field);
   at_ = after;
   return true;
 }

@@ -1,7 +1,6 @@
 #include "io/table.hpp"
 
 #include "core/in_order.hpp"
-#include "core/parallel.hpp"
 
 namespace kleene {
 namespace {
@@ -14,7 +13,7 @@ constexpr std::size_t flush_bytes = 1 << 18;
 Table::Table(const WriteOptions& options, std::vector<std::string> columns)
     : file_(options.path),
       columns_(std::move(columns)),
-      threads_(thread_count(options.threads)),
+      threads_(options.threads),
       pending_(options.format, columns_) {
   if (options.format == OutputFormat::jsonl) return;
   for (const std::string& column : columns_) pending_.add_formatted(column);
@@ -28,8 +27,7 @@ void Table::add_rows(std::size_t count, const Print& print) {
   }
   flush();
   std::size_t next = 0;
-  InOrder order;
-  parallel_for(threads_, 1, threads_, [&](u64, u64) {
+  InOrder::run(threads_, [&](InOrder& order) {
     Lines lines(pending_.format(), columns_);
     std::size_t begin = 0;
     order.work([&] { return (begin = std::exchange(next, next + piece_rows)) < count; },
@@ -39,7 +37,6 @@ void Table::add_rows(std::size_t count, const Print& print) {
                  lines.clear();
                });
   });
-  order.rethrow();
 }
 
 void Table::write(std::string_view text) {

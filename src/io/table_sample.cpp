@@ -63,7 +63,7 @@ std::vector<SampleRow> sample_rows(const Block& head, char separator) {
     rows.push_back({{reader.fields().begin(), reader.fields().end()},
                     reader.text(),
                     reader.row_begin(),
-                    reader.position()});
+                    reader.row_end()});
   }
   return rows;
 }

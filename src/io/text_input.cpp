@@ -33,21 +33,6 @@ u64 count_lines(std::string_view text) {
   return lines + static_cast<u64>(std::ranges::count(text, '\n'));
 }
 
-std::optional<std::string> from_utf16(std::string bytes) {
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return std::nullopt;
-  text.resize(text.size() - out_left);
-  return text;
-}
-
 /// Empty if the bytes may be text.
 std::string_view why_not_text(std::string_view start) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kinds{{
@@ -86,7 +71,9 @@ void Block::fail(const char* at, std::string_view message) const {
 }
 
 TextInput::TextInput(const std::string& path)
-    : name_(path == "-" ? "stdin" : path), file_(nullptr, gzclose) {
+    : name_(path == "-" ? "stdin" : path),
+      file_(nullptr, gzclose),
+      from_utf16_(nullptr, iconv_close) {
   const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail(std::generic_category().message(errno));
@@ -107,11 +94,15 @@ void TextInput::fail(std::string_view message) const {
 
 void TextInput::decode_start() {
   if (pending().starts_with("\xff\xfe") || pending().starts_with("\xfe\xff")) {
-    std::optional<std::string> text = from_utf16(take_rest());
-    if (!text) fail("starts as UTF-16, but is cut off or damaged");
-    pending_.insert(0, *text);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+      fail("is UTF-16, which this system cannot convert");
+    from_utf16_.reset(converter);
+    undecoded_ = pending();
+    pending_begin_ = undecoded_.size();
+    extend_pending(3 * peek_bytes);
   }
-  if (pending().starts_with("\xef\xbb\xbf")) pending_begin_ += 3;
+  if (pending().starts_with(byte_order_mark)) pending_begin_ += byte_order_mark.size();
   const std::string_view start = pending().substr(0, peek_bytes);
   if (const auto why = why_not_text(start); !why.empty()) fail(why);
   const std::size_t after_returns = start.find_first_not_of('\r', start.find_first_of("\r\n"));
@@ -120,6 +111,7 @@ void TextInput::decode_start() {
 }
 
 std::size_t TextInput::read_bytes(char* into, std::size_t count) {
+  if (at_end_) return 0;
   const std::size_t got = gzfread(into, 1, count, file_.get());
   const int cause = errno;
   int status = Z_OK;
@@ -132,8 +124,22 @@ std::size_t TextInput::read_bytes(char* into, std::size_t count) {
   return got;
 }
 
+std::size_t TextInput::read_utf16(char* into, std::size_t room) {
+  // Two bytes become at most three.
+  const std::size_t kept = undecoded_.size();
+  undecoded_.resize(room / 3 * 2);
+  std::size_t left = kept + read_bytes(undecoded_.data() + kept, undecoded_.size() - kept);
+  char* in = undecoded_.data();
+  char* out = into;
+  iconv(from_utf16_.get(), &in, &left, &out, &room);
+  // Part of one character may wait for the next read.
+  if (left >= (at_end_ ? 1 : 4)) fail("starts as UTF-16, but is cut off or damaged");
+  undecoded_.assign(in, left);
+  return static_cast<std::size_t>(out - into);
+}
+
 std::size_t TextInput::read_more(char* into, std::size_t count) {
-  const std::size_t got = at_end_ ? 0 : read_bytes(into, count);
+  const std::size_t got = from_utf16_ ? read_utf16(into, count) : read_bytes(into, count);
   if (carriage_returns_) std::replace(into, into + got, '\r', '\n');
   return got;
 }
@@ -164,7 +170,7 @@ Block TextInput::peek(const Records& records) {
   while (!at_end_) {
     const std::size_t length = whole_records(pending(), records);
     if (length != 0) return {pending().substr(0, length), name_, line_};
-    extend_pending(pending().size());
+    extend_pending(std::max(peek_bytes, pending().size()));
   }
   if (!pending().empty() && pending().back() != '\n') {
     pending_.insert(pending_.size() - Block::padding, 1, '\n');

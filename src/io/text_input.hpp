@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,10 +12,12 @@ struct gzFile_s;
 
 namespace kleene {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 /// Whole lines of a file. The last ends in '\n' like the others and `padding` bytes can be read
 /// past it, so a scanner may load whole words and need not check for the end within a line.
 struct Block {
-  static constexpr std::size_t padding = 16;
+  static constexpr std::size_t padding = 32;
 
   std::string_view text;
   std::string_view file;
@@ -56,7 +57,7 @@ class TextInput {
   Block peek_line(const std::function<bool(std::string_view)>& is_skipped,
                   const Records& records = {});
 
-  /// Moves the next records, about a megabyte of them, into `buffer`. Empty at the end.
+  /// Moves the next records, about half a megabyte of them, into `buffer`. Empty at the end.
   Block take(GrowingBytes& buffer, const Records& records = {});
   /// True if `take` has just one more block to give.
   bool nearly_done() const { return at_end_; }
@@ -65,6 +66,7 @@ class TextInput {
 
  private:
   std::size_t read_bytes(char* into, std::size_t count);
+  std::size_t read_utf16(char* into, std::size_t room);
   std::size_t read_more(char* into, std::size_t count);
   void extend_pending(std::size_t count);
   void decode_start();
@@ -73,6 +75,9 @@ class TextInput {
 
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  /// An `iconv_t`, if the file is UTF-16.
+  std::unique_ptr<void, int (*)(void*)> from_utf16_;
+  std::string undecoded_;
   /// Read but not yet handed out: from `pending_begin_` up to the padding at the end.
   std::string pending_ = std::string(Block::padding, '\0');
   std::size_t pending_begin_ = 0;

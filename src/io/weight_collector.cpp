@@ -59,8 +59,7 @@ bool WeightBatch::try_add(std::string_view text) {
   return true;
 }
 
-bool WeightBatch::add(std::string_view text, const Block& block, const char* at) {
-  if (try_add(text)) return true;
+bool WeightBatch::add_doubtful(std::string_view text, const Block& block, const char* at) {
   const auto note = [&](WeightFaults::Fault& fault, std::string_view why) {
     if (fault.line != 0) return;
     fault = {block.line_of(at),

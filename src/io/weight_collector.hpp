@@ -46,10 +46,15 @@ class WeightBatch {
 
   /// `weight` has at most 18 digits.
   void add_natural(u64 weight) { add_integer(static_cast<i64>(weight)); }
-  /// Adds `text` only if it is a number that raises no doubt.
-  bool try_add(std::string_view text);
   /// Adds any text, on the line that holds `at`. Returns false if it is no number at all.
-  bool add(std::string_view text, const Block& block, const char* at);
+  bool add(std::string_view text, const Block& block, const char* at) {
+    const std::size_t size = text.size();
+    const u64 word = size <= sizeof(u64) ? load_bytes(text.data(), size) : 0;
+    if (size == 0 || leading_digits(word) != size)
+      return try_add(text) || add_doubtful(text, block, at);
+    add_natural(value_of_digits(word, size));
+    return true;
+  }
   void clear();
 
  private:
@@ -63,6 +68,9 @@ class WeightBatch {
     }
   }
   void add_real(double weight);
+  /// Adds `text` only if it is a number that raises no doubt.
+  bool try_add(std::string_view text);
+  bool add_doubtful(std::string_view text, const Block& block, const char* at);
 
   WeightRules rules_;
   bool real_ = false;

@@ -109,20 +109,42 @@ TEST(NameTable, NumbersLikeAMap) {
       [&](int i) {
         return (i > 30'000 && i % 2 == 0 ? "0" : "") + std::to_string(random() % 50'000);
       },
+      // Every size up to 30, with texts that differ in one byte, a NUL among them.
+      [&](int) {
+        std::string text(random() % 31, '1');
+        if (!text.empty()) text[random() % text.size()] = static_cast<char>(random());
+        return text;
+      },
   };
   for (const auto& make : kinds) {
     std::vector<std::string> texts(70'000);
     for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = make(static_cast<int>(i));
-    std::vector<u32> numbers(texts.size());
-    const Names names = number_all(texts, texts.size(), numbers.data());
+    const auto [numbers, names] = as_text_values(texts, texts.size(), 3);
     std::map<std::string, u32> expected;
     for (std::size_t i = 0; i < texts.size(); ++i) {
       ASSERT_EQ(numbers[i], expected.emplace(texts[i], expected.size()).first->second);
       ASSERT_EQ(names[numbers[i]], texts[i]);
       ASSERT_EQ(names.find(texts[i]), numbers[i]);
     }
+    // A fresh copy has no index yet, and finds a few names without one.
+    const std::vector<std::string_view> few{texts[9], "600001", texts.back(), texts[9]};
+    EXPECT_THAT(Names(names.size(), names.storage()).find_all(few),
+                testing::ElementsAre(numbers[9], Names::absent, numbers.back(), numbers[9]));
+    EXPECT_TRUE(std::ranges::equal(
+        names.find_all(std::vector<std::string_view>(texts.begin(), texts.end())), numbers));
     EXPECT_EQ(names.size(), expected.size());
     EXPECT_FALSE(names.find("600001"));
+  }
+}
+
+TEST(NameTable, IntegersAreThoseThatPrintTheSame) {
+  for (const char* text :
+       {"0", "-7", "12345678", "123456789", "9223372036854775807", "-9223372036854775808"}) {
+    EXPECT_EQ(canonical_integer(text), std::stol(text));
+  }
+  for (const char* text : {"", "-", "-0", "007", "+7", "1/", "1234567:9", "9223372036854775808",
+                           "18446744073709551617"}) {
+    EXPECT_FALSE(canonical_integer(text)) << text;
   }
 }
 

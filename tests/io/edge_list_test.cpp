@@ -47,6 +47,15 @@ TEST_F(EdgeList, ReadsGzipUtf16AndStandardInput) {
   EXPECT_EQ(edges("g.txt", raw<char16_t>({0xfeff, u'é', ' ', 'b', '\r', '\n'})), "é>b");
   EXPECT_EQ(edges("g.txt", raw<char16_t>({0xfffe, 0x6100, 0x2000, 0x6200})), "a>b");
 
+  // Seven units a line, so that reads end within pairs of surrogates too.
+  std::u16string wide = u"\ufeff";
+  for (int line = 0; line < 200'000; ++line) wide += u"😀 語😀\n";
+  const std::string bytes(reinterpret_cast<const char*>(wide.data()), 2 * wide.size());
+  const Graph graph = read_graph(write("g.txt", bytes));
+  EXPECT_EQ(ids_of(graph), "😀 語😀");
+  EXPECT_EQ(graph.edge_count(), 200'000);
+  EXPECT_THAT(refusal("g.txt", bytes.substr(0, bytes.size() - 4)), HasSubstr("cut off"));
+
   const int earlier = dup(STDIN_FILENO);
   const int file = open(write("piped", gzipped("x y\n")).c_str(), O_RDONLY);
   dup2(file, STDIN_FILENO);
