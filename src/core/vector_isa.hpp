@@ -14,6 +14,8 @@ template <class Loop>
     const Loop& loop) {
   loop();
 }
+#else
+inline constexpr bool has_avx2 = false;
 #endif
 
 template <class Loop>

@@ -2,8 +2,7 @@
 //
 // A slot offers all that it has `seen`, and gathers into `next`, which runs one round ahead;
 // between rounds their difference is counted. Where rounds need not stay in step, the two are one
-// array, and a bit can cross several arcs in one round. Another thread may then read a row while it
-// is being written: a bit missed that way is offered again, since the writer queues the slot.
+// array, and a bit can cross several arcs in one round.
 #include <cstring>
 #include <utility>
 
@@ -73,6 +72,8 @@ class BitLanes final : public Search {
     unsigned worker;
     const Row* seen = search.seen_.data();
     Row* next = search.next_.data();
+    /// Other threads write the rows that are offered.
+    bool moving = search.shared_ && seen == next;
     Row live = search.live_;
     Row grown{};
     const u32* filter_rows = search.run_->barred_words(0);
@@ -84,8 +85,9 @@ class BitLanes final : public Search {
     Sender sender(Slot tail) const { return {seen + tail}; }
     static void prefetch(const Offer& offer) { offer.seen->prefetch(); }
 
-    static Row lanes_of(const Offer& offer) {
-      return offer.barred == nullptr ? *offer.seen : offer.seen->without(Row::load(offer.barred));
+    Row lanes_of(const Offer& offer) const {
+      const Row row = moving ? peek_row(*offer.seen) : *offer.seen;
+      return offer.barred == nullptr ? row : row.without(Row::load(offer.barred));
     }
 
     bool restrict(Offer& offer, u32 row, u32 place) const {
@@ -107,7 +109,7 @@ class BitLanes final : public Search {
       for (u32 at = 0; at < count; ++at) {
         next[heads[std::min(at + lookahead, count - 1)]].prefetch();
         Row& row = next[heads[at]];
-        const Row fresh = (lanes_of(offers[at]) & live).without(row);
+        const Row fresh = (lanes_of(offers[at]) & live).without(shared ? peek_row(row) : row);
         if (!fresh.any()) continue;
         if (shared) {
           row.join_atomically(fresh);
@@ -132,7 +134,7 @@ class BitLanes final : public Search {
       const Row fresh = (gathered & wanted).without(next[head]);
       const Row row = next[head] | fresh;
       if (fresh.any()) {
-        next[head] = row;
+        poke_row(next[head], row);
         grown = grown | fresh;
         search.changed_.add_owned(head, added);
       }

@@ -4,11 +4,9 @@
 #include <type_traits>
 
 #include "backend/cpu/bitmap.hpp"
+#include "backend/cpu/shared_row.hpp"
 
 namespace kleene::cpu {
-
-using Words2 [[gnu::vector_size(16)]] = u64;
-using Words4 [[gnu::vector_size(32)]] = u64;
 
 /// One bit for each of `64 * words` lanes, held in as few vector registers as will do.
 template <u32 words>
@@ -47,7 +45,8 @@ class alignas(words < 8 ? 8 * words : 64) BitRow {
   void join_atomically(const BitRow& other) {
     for (u32 at = 0; at < words; ++at) {
       if (other.word(at) != 0)
-        __atomic_fetch_or(reinterpret_cast<u64*>(parts_) + at, other.word(at), __ATOMIC_RELAXED);
+        __atomic_fetch_or(reinterpret_cast<RowWord*>(parts_) + at, other.word(at),
+                          __ATOMIC_RELAXED);
     }
   }
 

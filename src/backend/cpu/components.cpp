@@ -1,5 +1,6 @@
 // Union-find in the manner of Afforest (Sutton, Ben-Nun and Barak, 2018): two arcs of each node
-// gather most of the largest component, whose other arcs then need not be read.
+// gather most of the largest component, whose other arcs then need not be read. In a shallow graph
+// `find_giant` gathers it sooner.
 //
 // A node's parent is never above it, so there are no cycles and each root is its tree's first node.
 #include "backend/cpu/components.hpp"
@@ -8,8 +9,13 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <vector>
 
-namespace kleene {
+#include "backend/cpu/bitmap.hpp"
+#include "backend/cpu/giant.hpp"
+#include "core/vector_isa.hpp"
+
+namespace kleene::cpu {
 namespace {
 
 /// Any ancestor is as good a parent as another, so stale reads are harmless and no access needs
@@ -68,17 +74,23 @@ class Forest {
   NodeId* parents_;
 };
 
-/// Takes the 64 nodes from `base` on. Their tests come without a branch, so that the cache misses
-/// overlap.
-template <class Test, class Visit>
-void visit_where(NodeId base, NodeId node_count, Test test, Visit visit) {
-  u64 passed = 0;
-  for (NodeId node = std::min(base + 64, node_count); node-- > base;) {
-    passed = passed * 2 + (test(node) ? 1 : 0);
+/// The nodes or arcs that one step takes.
+constexpr u32 stretch = 1024;
+
+/// Lists those from `base` on that pass, by their distance from it. The tests come without a
+/// branch, so that their cache misses overlap.
+template <class Index, class Test>
+std::span<const u32> select(Index base, Index count, Test test, std::array<u32, stretch>& room) {
+  const auto size = static_cast<u32>(std::min<Index>(stretch, count - base));
+  u32* last = room.data();
+  for (u32 first = 0; first < size; first += 64) {
+    u64 passed = 0;
+    const u32 end = std::min(size - first, 64U);
+#pragma GCC unroll 8
+    for (u32 bit = 0; bit < end; ++bit) passed |= u64{test(base + first + bit)} << bit;
+    last = list_bits(passed, first / 64, last);
   }
-  for (; passed != 0; passed &= passed - 1) {
-    visit(base + static_cast<NodeId>(std::countr_zero(passed)));
-  }
+  return {room.data(), last};
 }
 
 /// The commonest root at the heads of evenly spaced arcs.
@@ -121,49 +133,98 @@ void join_others(Forest forest, std::span<const NodeId> others) {
   const auto apart = [=](NodeId node) {
     return forest.grandparent(node) != forest.grandparent(others[node]);
   };
-  const auto join = [=](NodeId node) { forest.try_to_unite(node, others[node]); };
+  std::array<u32, stretch> room;
 #pragma omp for schedule(static)
-  for (NodeId base = 0; base < node_count; base += 64) visit_where(base, node_count, apart, join);
+  for (NodeId base = 0; base < node_count; base += stretch) {
+    for (const u32 at : select(base, node_count, apart, room))
+      forest.try_to_unite(base + at, others[base + at]);
+  }
 }
 
-/// Joins along every arc of the nodes outside the tree of `skipped`.
-void finish(const Adjacency& arcs, Forest forest, NodeId skipped) {
+/// Joins along every arc of the nodes that are `outside` the largest tree.
+template <class Test>
+void finish(const Adjacency& arcs, Forest forest, Test outside) {
   const auto node_count = static_cast<NodeId>(arcs.offsets.size() - 1);
   const EdgeIndex* offsets = arcs.offsets.data();
   const NodeId* heads = arcs.neighbours.data();
-  const auto outside = [=](NodeId node) {
+  const auto open = [=](NodeId node) {
     const bool linked = offsets[node + 1] != offsets[node];
-    return forest.grandparent(node) != skipped && linked;
+    return outside(node) && linked;
   };
   const auto join = [=](NodeId node) {
     const NodeId root = forest.root(node);
-    if (root == skipped) return;
+    if (!outside(node)) return;
     for (EdgeIndex arc = offsets[node], end = offsets[node + 1]; arc < end; ++arc) {
       if (forest.grandparent(heads[arc]) != root) forest.unite(node, heads[arc]);
     }
   };
-#pragma omp for schedule(dynamic, 256)
-  for (NodeId base = 0; base < node_count; base += 64) visit_where(base, node_count, outside, join);
+  std::array<u32, stretch> room;
+#pragma omp for schedule(dynamic, 16)
+  for (NodeId base = 0; base < node_count; base += stretch) {
+    vectorised([&] {
+      const std::span<const u32> listed = select(base, node_count, open, room);
+      for (const u32 at : listed) fetch_soon(heads + offsets[base + at]);
+      for (const u32 at : listed) join(base + at);
+    });
+  }
+}
+
+/// Makes the `giant` one tree, and each other node its own.
+void plant_giant(std::span<const u64> giant, std::span<NodeId> parents) {
+  const auto word = std::ranges::find_if(giant, [](u64 bits) { return bits != 0; });
+  const auto root = static_cast<NodeId>((word - giant.begin()) * 64 + std::countr_zero(*word));
+#pragma omp for schedule(static)
+  for (NodeId node = 0; node < static_cast<NodeId>(parents.size()); ++node)
+    parents[node] = node - (node - root) * test_bit(giant.data(), node);
+}
+
+/// Joins along every arc whose head is outside the `giant`.
+void join_outskirts(const Adjacency& arcs, const u64* giant, Forest forest) {
+  const NodeId* heads = arcs.neighbours.data();
+  const EdgeIndex arc_count = arcs.neighbours.size();
+  const auto outside = [=](EdgeIndex arc) { return test_bit(giant, heads[arc]) == 0; };
+  std::array<u32, stretch> room;
+  // Each thread's arcs rise, and so do their tails.
+  const EdgeIndex* row_end = arcs.offsets.data();
+#pragma omp for schedule(monotonic : dynamic, 256)
+  for (EdgeIndex base = 0; base < arc_count; base += stretch) {
+    vectorised([&] {
+      for (const u32 at : select(base, arc_count, outside, room)) {
+        while (*row_end <= base + at) ++row_end;
+        forest.unite(static_cast<NodeId>(row_end - arcs.offsets.data() - 1), heads[base + at]);
+      }
+    });
+  }
 }
 
 }  // namespace
 
-NodeId join_components(const Adjacency& arcs, const ComponentsJob& job, std::span<NodeId> scratch,
+NodeId join_components(const Layout& layout, const ComponentsJob& job, std::span<NodeId> scratch,
                        unsigned threads) {
-  const auto node_count = static_cast<NodeId>(arcs.offsets.size() - 1);
+  const Adjacency& arcs = layout.push;
+  const NodeId node_count = layout.node_count;
   const bool named = !job.first_nodes.empty();
-  const Forest forest(named ? job.first_nodes : scratch.last(node_count));
-  NodeId* others = scratch.data();
+  const std::span<NodeId> parents = named ? job.first_nodes : scratch.last(node_count);
+  const Forest forest(parents);
+  const bool large = node_count > 16384;
+  const std::vector<u64> giant = large ? find_giant(layout, threads) : std::vector<u64>();
   NodeId skipped = no_node;
   NodeId count = 0;
 
-#pragma omp parallel num_threads(threads) if (node_count > 16384) reduction(+ : count)
+#pragma omp parallel num_threads(threads) if (large) reduction(+ : count)
   {
-    plant(arcs, forest, {others, node_count});
-    join_others(forest, {others, node_count});
+    if (giant.empty()) {
+      plant(arcs, forest, scratch.first(node_count));
+      join_others(forest, scratch.first(node_count));
 #pragma omp single
-    if (job.symmetric) skipped = largest_tree(forest, arcs.neighbours);
-    finish(arcs, forest, skipped);
+      if (job.symmetric) skipped = largest_tree(forest, arcs.neighbours);
+      finish(arcs, forest, [=](NodeId node) { return forest.grandparent(node) != skipped; });
+    } else {
+      plant_giant(giant, parents);
+      finish(arcs, forest,
+             [bits = giant.data()](NodeId node) { return test_bit(bits, node) == 0; });
+      if (!job.symmetric) join_outskirts(arcs, giant.data(), forest);
+    }
 #pragma omp for schedule(static) firstprivate(forest, named) nowait
     for (NodeId node = 0; node < node_count; ++node) {
       count += (named ? forest.flatten(node) : forest.parent(node)) == node ? 1 : 0;
@@ -172,4 +233,4 @@ NodeId join_components(const Adjacency& arcs, const ComponentsJob& job, std::spa
   return count;
 }
 
-}  // namespace kleene
+}  // namespace kleene::cpu

@@ -4,10 +4,10 @@
 
 #include "backend/backend.hpp"
 
-namespace kleene {
+namespace kleene::cpu {
 
 /// `Backend::weak_components` on the host. `scratch` has two places for each node.
-NodeId join_components(const Adjacency& arcs, const ComponentsJob& job, std::span<NodeId> scratch,
+NodeId join_components(const Layout& layout, const ComponentsJob& job, std::span<NodeId> scratch,
                        unsigned threads);
 
-}  // namespace kleene
+}  // namespace kleene::cpu

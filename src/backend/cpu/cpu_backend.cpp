@@ -156,7 +156,7 @@ class CpuBackend final : public Backend {
       release_scratch();
       forest_ = Array<NodeId>::uninitialised(room);
     }
-    return join_components(layout.push, job, forest_.first(room), info_.processors);
+    return join_components(layout, job, forest_.first(room), info_.processors);
   }
 
   SetSolution solve_sets(const SetJob& job, Telemetry& /*telemetry*/) override {

@@ -15,6 +15,7 @@
 //   absorb(head, offers, row)     joins pulled offers, but for the lanes of a filter row that avoid
 //                                 the head; true if it can gain no more this round
 //   test_for(head)                optional: `(tail, offer)` is 0 if it need not be pulled, else 1
+//   expect(tail)                  optional: that test is soon to be asked of this tail
 //   weighted                      whether offers read the weights
 //   first_stride                  the arcs of a head to pull before asking `absorb`
 //   lookahead, prefetch(offer)    `absorb` may read this many offers past its last
@@ -332,6 +333,7 @@ class Pull {
     const u32* label_rows = graph_.label_rows();
     const bool coded = graph_.reads_codes();
     const bool cuts = !graph_.cut_heads.empty();
+    const u64 last_arc = graph_.arc_count - 1;
     for (u32 count = 0; next < open && count < block_arcs; ++next) {
       const Row& later = rows_[std::min(next + ahead, open - 1)];
       const u64 coming = later.arc;
@@ -353,6 +355,8 @@ class Pull {
       const auto helps = test_for(first_slot_ + row.head);
       const auto stage = [&](u64 arc, const auto& passes) {
         const NodeId tail = in.neighbours[arc];
+        if constexpr (requires { program_.expect(tail); })
+          program_.expect(in.neighbours[std::min<u64>(arc + 48, last_arc)]);
         Offer offer = program_.offer(tail, in.weights, arc);
         const u32 kept = passes(offer, tail, arc) ? 1 : 0;
         offers_[count] = offer;

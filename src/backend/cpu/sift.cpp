@@ -95,7 +95,9 @@ template <class Item>
   Progress done;
   for (; done.read + 8 <= count; done.read += 8) {
     const __m256i slots = load(heads + done.read);
-    const __m256i words = gather(heads + done.read, [&](Slot slot) { return halves[slot / 32]; });
+    const __m256i words = gather(heads + done.read, [&](Slot slot) {
+      return __atomic_load_n(halves + slot / 32, __ATOMIC_RELAXED);
+    });
     const u32 mask =
         top_bits(_mm256_sllv_epi32(words, _mm256_andnot_si256(slots, repeat(31)))) ^ 255;
     pack(heads + done.kept, slots, mask);
@@ -110,7 +112,7 @@ template <class Item>
   for (; done.read + 8 <= count; done.read += 8) {
     const __m256i slots = load(heads + done.read);
     const __m256i offered = load(offers + done.read);
-    const __m256i held = gather(heads + done.read, [&](Slot slot) { return values[slot]; });
+    const __m256i held = gather(heads + done.read, [&](Slot slot) { return peek(values[slot]); });
     const u32 mask = top_bits(at_most(_mm256_min_epu32(held, repeat(barrier)), offered)) ^ 255;
     pack(heads + done.kept, slots, mask);
     pack(offers + done.kept, offered, mask);

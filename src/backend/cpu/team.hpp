@@ -51,6 +51,11 @@ T peek(const T& place) {
   return __atomic_load_n(&place, __ATOMIC_RELAXED);
 }
 
+template <class T>
+void poke(T& place, T value) {
+  __atomic_store_n(&place, value, __ATOMIC_RELAXED);
+}
+
 /// Returns the old value.
 template <class T>
 T add_to(T& place, T amount, bool shared) {
@@ -61,7 +66,7 @@ T add_to(T& place, T amount, bool shared) {
 template <class T>
 void lower_to(T& place, T value, bool shared) {
   T old = peek(place);
-  if (!shared) return __atomic_store_n(&place, std::min(old, value), __ATOMIC_RELAXED);
+  if (!shared) return poke(place, std::min(old, value));
   while (value < old && !__atomic_compare_exchange_n(&place, &old, value, true, __ATOMIC_RELAXED,
                                                      __ATOMIC_RELAXED)) {
   }

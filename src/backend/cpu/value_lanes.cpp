@@ -1,10 +1,10 @@
 // Distances for many queries as the value lanes of one Bellman-Ford search, in place: one fetch of
-// a neighbour's row serves them all. A thread may read a row while another writes it. Each lane is
-// then old or new, both of them lengths of real paths, and the writer queues the slot again.
+// a neighbour's row serves them all.
 //
 // The time goes in fetching rows, so a pull passes over each arc that could not lower the head's
 // highest lane even from the tail's lowest.
 #include "backend/cpu/search.hpp"
+#include "backend/cpu/shared_row.hpp"
 #include "backend/cpu/worklist.hpp"
 #include "core/vector_isa.hpp"
 #include "portable/programs.hpp"
@@ -79,8 +79,8 @@ class ValueLanes final : public Search {
     return static_cast<Weight>(std::min<i64>(weights.integer(arc), Distances::ceiling));
   }
 
-  /// Makes `masked` a copy of `from` in which the `barred` lanes are unreached.
-  static const Value* mask(Row& masked, const Value* from, u64 barred) {
+  /// Makes the `barred` lanes unreached.
+  static void mask(Row& row, u64 barred) {
     constexpr u32 group = 16;
     static constexpr auto bits = [] {
       std::array<Value, group> each{};
@@ -91,11 +91,10 @@ class ValueLanes final : public Search {
       const auto some = static_cast<Value>(barred >> first & 0xffff);
 #pragma omp simd
       for (u32 lane = 0; lane < group; ++lane) {
-        const Value value = from[first + lane];
-        masked[first + lane] = (some & bits[lane]) != 0 ? unreached : value;
+        const Value value = row[first + lane];
+        row[first + lane] = (some & bits[lane]) != 0 ? unreached : value;
       }
     }
-    return masked.data();
   }
 
   struct Program {
@@ -118,6 +117,8 @@ class ValueLanes final : public Search {
     ValueLanes& search;
     unsigned worker;
     Row* rows = search.rows_.data();
+    const Value* lowest = search.lowest_.data();
+    bool shared = search.shared_;
     Worklist::Batch added{};
 
     Offer offer(Slot tail, AnyWeights weights, u64 arc) const {
@@ -125,6 +126,8 @@ class ValueLanes final : public Search {
     }
     Sender sender(Slot tail) const { return {rows + tail}; }
     static void prefetch(const Offer& offer) { offer.row->prefetch(); }
+
+    void expect(Slot tail) const { fetch_soon(lowest + tail); }
 
     auto test_for(Slot head) const {
       const Row& barriers = search.barriers_;
@@ -134,8 +137,8 @@ class ValueLanes final : public Search {
         const Value bound = barriers[lane] < row[lane] ? barriers[lane] : row[lane];
         highest = bound > highest ? bound : highest;
       }
-      return [highest, lowest = search.lowest_.data()](Slot tail, const Offer& offer) {
-        return static_cast<u32>(extend(peek(lowest[tail]), offer.weight) < highest);
+      return [highest, least = lowest](Slot tail, const Offer& offer) {
+        return static_cast<u32>(extend(peek(least[tail]), offer.weight) < highest);
       };
     }
 
@@ -145,16 +148,20 @@ class ValueLanes final : public Search {
       return offer.barred != used;
     }
 
-    static void join(Row& best, const Offer& offer) {
-      const Value* from = offer.row->data();
-      Row masked;
-      if (offer.barred != 0) from = mask(masked, from, offer.barred);
-      const Weight weight = offer.weight;
+    Row read(const Row& row) const { return shared ? peek_row(row) : row; }
+
+    static void lower(Row& best, const Row& from, Weight weight) {
 #pragma omp simd
       for (u32 lane = 0; lane < lanes; ++lane) {
         const Value value = extend(from[lane], weight);
         best[lane] = value < best[lane] ? value : best[lane];
       }
+    }
+
+    void join(Row& best, const Offer& offer) const {
+      Row from = read(*offer.row);
+      if (offer.barred != 0) mask(from, offer.barred);
+      lower(best, from, offer.weight);
     }
 
     /// Makes `best` what `row` should become. False if that is no change.
@@ -178,29 +185,40 @@ class ValueLanes final : public Search {
         Row& row = rows[heads[at]];
         Row best = Row::of(unreached);
         join(best, offers[at]);
-        if (!improves(best, row)) continue;
-        if (search.shared_) {
+        if (!improves(best, read(row))) continue;
+        if (shared) {
           for (u32 lane = 0; lane < lanes; ++lane) lower_to(row[lane], best[lane], true);
         } else {
           row = best;
         }
-        lower_to(search.lowest_[heads[at]], best.lowest(), search.shared_);
+        lower_to(search.lowest_[heads[at]], best.lowest(), shared);
         heads[changed++] = heads[at];
       }
       changed = search.keep_ahead(heads, changed, worker, [](Slot) { return true; });
-      search.changed_.add(heads, changed, added, search.shared_);
+      search.changed_.add(heads, changed, added, shared);
     }
 
     bool absorb(Slot head, std::span<const Offer> offers, u32 avoiding) {
       if (offers.empty()) return false;
       Row best = Row::of(unreached);
-      for (const Offer& offer : offers) {
-        prefetch((&offer)[lookahead]);
-        join(best, offer);
+      const auto for_each_offer = [&](const auto& take) {
+        for (const Offer& offer : offers) {
+          prefetch((&offer)[lookahead]);
+          take(offer);
+        }
+      };
+      // Only a loop with no branch keeps `best` in registers.
+      if (search.run_->job.restricted || (shared && !has_avx2)) {
+        for_each_offer([&](const Offer& offer) { join(best, offer); });
+      } else if (shared) {
+        for_each_offer(
+            [&](const Offer& offer) { lower(best, peek_row(*offer.row), offer.weight); });
+      } else {
+        for_each_offer([&](const Offer& offer) { lower(best, *offer.row, offer.weight); });
       }
-      if (avoiding != 0) mask(best, best.data(), search.run_->barred(avoiding));
+      if (avoiding != 0) mask(best, search.run_->barred(avoiding));
       if (improves(best, rows[head])) {
-        rows[head] = best;
+        poke_row(rows[head], best);
         lower_to(search.lowest_[head], best.lowest(), false);
         search.changed_.add_owned(head, added);
       }
