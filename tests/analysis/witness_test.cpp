@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/best_walks.hpp"
+#include "analysis/witness/search.hpp"
 #include "engine/negative_cycles.hpp"
 #include "support/fixture.hpp"
 #include "support/reference.hpp"
@@ -165,7 +166,7 @@ TEST_P(Witnesses, AFewLeaveTheBatchAsItWas) {
     request.paths = true;
     const Answer answer = engine().run(graph.graph(), request);
     EXPECT_EQ(answer.paths.size(), 1);
-    EXPECT_EQ(answer.report.batches, batches + (analysis == Analysis::distances ? 1 : 0));
+    EXPECT_EQ(answer.report.batches, batches);
   }
 }
 
@@ -221,6 +222,38 @@ TEST_P(Witnesses, MetFromBothEndsAreThoseOfTheWholeTree) {
       ASSERT_EQ(alone.paths[row].edges, together.paths[row].edges);
     }
   }
+}
+
+TEST_P(Witnesses, FoundWithoutTheEngineAreThoseFoundWithIt) {
+  const std::array patterns{".*", ".+", "(.|^.)+/.", "./.*/^."};
+  std::size_t compared = 0;
+  for (std::uint64_t seed = 0; seed < 96; ++seed) {
+    Random random(seed);
+    const TestGraph graph = random_graph({families[seed % 7], 120, weightings[seed % 8], 3, seed});
+    Request request{
+        .analysis = Analysis::distances,
+        .queries = {{.from = random.nodes(graph, 1 + seed % 3)}},
+        .restrictions = random_restrictions(graph, Analysis::distances, seed % 5 * 7, random),
+        .direction = directions[seed / 8 % 3],
+        .paths = true};
+    request.restrictions.to.reset();
+    request.restrictions.pattern = patterns[seed / 24];
+    const Graph stored = graph.graph();
+    const Queries queries(stored, request);
+    if (!queries.ordered() || queries.analysis() != Analysis::distances) continue;
+    SCOPED_TRACE(graph.name + ", " + describe(request));
+    const Answer answer = engine().run(stored, request);
+    const Incidence edges(*stored.data(), 1);
+    const std::vector<Witness> paths =
+        WitnessSearch(queries, edges)
+            .paths_unaided({0, answer.nodes, answer.integers, answer.reals}, ~u64{0});
+    ASSERT_EQ(paths.size(), answer.paths.size());
+    for (std::size_t row = 0; row < paths.size(); ++row, ++compared) {
+      ASSERT_EQ(paths[row].nodes, answer.paths[row].nodes);
+      ASSERT_EQ(paths[row].edges, answer.paths[row].edges);
+    }
+  }
+  EXPECT_GT(compared, 2000);
 }
 
 TEST_P(Witnesses, TakeTheLightestOfParallelEdges) {

@@ -2,10 +2,16 @@
 
 #include "analysis/barriers.hpp"
 #include "analysis/witness/incidence.hpp"
+#include "graph/columns.hpp"
 #include "kleene/result.hpp"
 #include "language/nfa.hpp"
+#include "portable/programs.hpp"
 
 namespace kleene {
+
+template <class Weight>
+using DistancesOf =
+    std::conditional_t<std::is_floating_point_v<Weight>, RealDistances, WideDistances<Weight>>;
 
 /// A node in a state of a query's automaton.
 struct Vertex {

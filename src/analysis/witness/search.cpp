@@ -8,9 +8,9 @@
 #include <exception>
 #include <mutex>
 
+#include "analysis/witness/corridor.hpp"
 #include "analysis/witness/pair_search.hpp"
 #include "analysis/witness/source_tree.hpp"
-#include "analysis/witness/zeroed.hpp"
 
 namespace kleene {
 namespace {
@@ -24,67 +24,82 @@ constexpr u64 least_spare_bytes = u64{256} << 20;
 struct WitnessSearch::Scratch {
   PairSearch pair;
   SourceTree tree;
-  /// As `TightArcs` takes them. Only those of `keyed` are not 0.
-  Array<i64> keys;
-  std::vector<NodeId> keyed;
+  Corridor corridor;
+  VertexKeys keys;
 
-  void clear() {
-    tree.clear();
-    for (const NodeId vertex : keyed) keys[vertex] = 0;
-    keyed.clear();
-  }
-  u64 bytes() const {
-    return pair.bytes() + tree.bytes() + keys.size_bytes() + sizeof(NodeId) * keyed.capacity();
-  }
+  u64 bytes() const { return pair.bytes() + tree.bytes() + corridor.bytes() + keys.bytes(); }
 };
 
 /// Scratch that the graph keeps, since touching fresh pages costs more than a short search.
-struct WitnessSearch::Spares {
-  std::mutex mutex;
-  std::array<std::unique_ptr<Scratch>, 64> kept;
-  std::size_t count = 0;
-  u64 bytes = 0;
+class WitnessSearch::Spares {
+ public:
+  std::unique_ptr<Scratch> take() {
+    const std::lock_guard lock(mutex_);
+    if (count_ == 0) return std::make_unique<Scratch>();
+    bytes_ -= kept_[--count_]->bytes();
+    return std::move(kept_[count_]);
+  }
+
+  void offer(std::unique_ptr<Scratch> scratch, u64 most_bytes) {
+    const std::lock_guard lock(mutex_);
+    if (bytes_ + scratch->bytes() > most_bytes || count_ == kept_.size()) return;
+    bytes_ += scratch->bytes();
+    kept_[count_++] = std::move(scratch);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::array<std::unique_ptr<Scratch>, 64> kept_;
+  std::size_t count_ = 0;
+  u64 bytes_ = 0;
 };
 
 WitnessSearch::WitnessSearch(const Queries& queries, const Incidence& edges)
-    : queries_(queries), open_(queries, edges), spares_(open_.graph().derived.get<Spares>()) {
-  const std::lock_guard lock(spares_.mutex);
-  scratch_ =
-      spares_.count > 0 ? std::move(spares_.kept[--spares_.count]) : std::make_unique<Scratch>();
-  spares_.bytes -= scratch_->bytes();
-}
+    : queries_(queries),
+      open_(queries, edges),
+      spares_(open_.graph().derived.get<Spares>()),
+      scratch_(spares_.take()),
+      arcs_(open_, queries.analysis() == Analysis::distances ? &scratch_->keys : nullptr) {}
 
 WitnessSearch::~WitnessSearch() {
   // A search that was cut short has left its marks.
   if (std::uncaught_exceptions() > 0) return;
-  const std::lock_guard lock(spares_.mutex);
-  const u64 bytes = spares_.bytes + scratch_->bytes();
-  const u64 room = std::max(least_spare_bytes, 8 * open_.graph().edge_count());
-  if (bytes > room || spares_.count == spares_.kept.size()) return;
-  spares_.bytes = bytes;
-  spares_.kept[spares_.count++] = std::move(scratch_);
+  spares_.offer(std::move(scratch_), std::max(least_spare_bytes, 8 * open_.graph().edge_count()));
+}
+
+std::vector<Witness> WitnessSearch::paths_unaided(const Rows& rows, u64 allowance) {
+  Scratch& scratch = *scratch_;
+  open_.use(rows.query);
+  const std::span<const NodeId> seeds = queries_.seeds(rows.query);
+  std::vector<Witness> paths;
+  for (std::size_t row = 0; row < rows.nodes.size(); ++row) {
+    const double distance =
+        rows.reals.empty() ? static_cast<double>(rows.integers[row]) : rows.reals[row];
+    scratch.keys.reset(open_.vertex_count());
+    const u64 read = scratch.corridor.measure(open_, seeds, {rows.nodes[row], distance, allowance},
+                                              scratch.keys);
+    corridor_arcs_ += read;
+    if (read > allowance) return {};
+    paths.push_back(scratch.pair.find(arcs_, seeds, rows.nodes[row]));
+  }
+  return paths;
 }
 
 void WitnessSearch::begin(std::size_t query, std::span<const NodeId> targets,
                           const StateValues& values) {
   Scratch& scratch = *scratch_;
-  scratch.clear();
+  scratch.tree.clear();
   open_.use(query);
-  const bool weighted = queries_.analysis() == Analysis::distances;
-  if (weighted) ensure_zeros(scratch.keys, open_.vertex_count());
-  scratch.keyed = values.vertices;
+  if (queries_.analysis() == Analysis::distances) scratch.keys.reset(open_.vertex_count());
   for (std::size_t at = 0; at < values.keys.size(); ++at) {
-    scratch.keys[values.vertices[at]] = values.keys[at] ^ TightArcs::no_key;
+    scratch.keys.set(values.vertices[at], values.keys[at]);
   }
-  earlier_arcs_ = arcs_read();
-  arcs_.emplace(open_, weighted ? scratch.keys.data() : nullptr);
-
   seeds_ = queries_.seeds(query);
   target_count_ = targets.size();
   least_arcs_ = pair_count_ = pair_arcs_ = 0;
   if (target_count_ < least_targets_for_a_tree) return;
   for (const NodeId target : targets) least_arcs_ += 1 + open_.degree(target, false);
-  scratch.tree.plant(*arcs_, seeds_);
+  scratch.tree.plant(arcs_, seeds_);
 }
 
 Witness WitnessSearch::path_to(NodeId target) {
@@ -92,11 +107,11 @@ Witness WitnessSearch::path_to(NodeId target) {
     const u64 allowance =
         least_arcs_ + pair_arcs_ / std::max<u64>(pair_count_, 1) * target_count_ / 2;
     SourceTree& tree = scratch_->tree;
-    if (tree.reaches(*arcs_, target, allowance)) return tree.path_to(*arcs_, target);
+    if (tree.reaches(arcs_, target, allowance)) return tree.path_to(arcs_, target);
   }
-  const u64 before = arcs_->arcs_read();
-  Witness path = scratch_->pair.find(*arcs_, seeds_, target);
-  pair_arcs_ += arcs_->arcs_read() - before;
+  const u64 before = arcs_.arcs_read();
+  Witness path = scratch_->pair.find(arcs_, seeds_, target);
+  pair_arcs_ += arcs_.arcs_read() - before;
   ++pair_count_;
   return path;
 }

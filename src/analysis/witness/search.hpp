@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,21 +27,24 @@ class WitnessSearch {
   void begin(std::size_t query, std::span<const NodeId> targets, const StateValues& values);
   /// The query must report `target`.
   Witness path_to(NodeId target);
+  /// Instead of those two, for distances without negative weights: the witnesses of a query's rows,
+  /// with no `StateValues`. Gives none if it would have to read more than `allowance` arcs for one.
+  std::vector<Witness> paths_unaided(const Rows& rows, u64 allowance);
   /// A measure of the work so far.
-  u64 arcs_read() const { return earlier_arcs_ + (arcs_ ? arcs_->arcs_read() : 0); }
+  u64 arcs_read() const { return arcs_.arcs_read() + corridor_arcs_; }
 
  private:
   struct Scratch;
-  struct Spares;
+  class Spares;
 
   const Queries& queries_;
   OpenArcs open_;
   Spares& spares_;
   std::unique_ptr<Scratch> scratch_;
-  u64 earlier_arcs_ = 0;
+  TightArcs arcs_;
+  u64 corridor_arcs_ = 0;
 
   // Of the present query.
-  std::optional<TightArcs> arcs_;
   std::span<const NodeId> seeds_;
   std::size_t target_count_ = 0;
   /// The arcs into the targets, which any way of searching reads.

@@ -9,9 +9,7 @@
 #include <tuple>
 
 #include "analysis/witness/open_arcs.hpp"
-#include "graph/columns.hpp"
-#include "kleene/result.hpp"
-#include "portable/programs.hpp"
+#include "analysis/witness/vertex_keys.hpp"
 
 namespace kleene {
 
@@ -31,11 +29,8 @@ struct Step {
 /// The open arcs of one query that lie on its best paths.
 class TightArcs {
  public:
-  /// No sum of weights has this key. Keys are held with its bits flipped, so that 0 is none.
-  static constexpr i64 no_key = 0x7fff'ffff'ffff'ffff;
-
-  /// `keys` has an item for each vertex. Without it, all open arcs are tight.
-  TightArcs(const OpenArcs& open, const i64* keys) : open_(open), keys_(keys) {}
+  /// Without `keys`, all open arcs are tight.
+  TightArcs(const OpenArcs& open, const VertexKeys* keys) : open_(open), keys_(keys) {}
 
   const OpenArcs& open() const { return open_; }
   /// A measure of the work so far.
@@ -46,7 +41,7 @@ class TightArcs {
     arcs_read_ += seeds.size();
     open_.for_each_start(seeds, [&](Vertex start) {
       // A negative path may lead to a seed, and then no best path starts there.
-      if (keys_ == nullptr || keys_[open_.place(start)] == no_key) visit(start);
+      if (keys_ == nullptr || (*keys_)[open_.place(start)] == 0) visit(start);
     });
   }
 
@@ -85,20 +80,18 @@ class TightArcs {
 
  private:
   bool is_tight(Vertex tail, Vertex head, EdgeIndex edge) const {
-    const i64 before = keys_[open_.place(tail)] ^ no_key;
-    const i64 after = keys_[open_.place(head)] ^ no_key;
-    if (before == no_key || after == no_key) return false;
+    const i64 before = (*keys_)[open_.place(tail)];
+    const i64 after = (*keys_)[open_.place(head)];
+    if (before == VertexKeys::none || after == VertexKeys::none) return false;
     bool tight = false;
     visit_weights(open_.graph().edges.weights, [&]<class Weight>(const Array<const Weight>& all) {
-      using Program = std::conditional_t<std::is_floating_point_v<Weight>, RealDistances,
-                                         WideDistances<Weight>>;
-      tight = Program::extend(before, all[edge]) == after;
+      tight = DistancesOf<Weight>::extend(before, all[edge]) == after;
     });
     return tight;
   }
 
   const OpenArcs& open_;
-  const i64* keys_;
+  const VertexKeys* keys_;
   u64 arcs_read_ = 0;
 };
 

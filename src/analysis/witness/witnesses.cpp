@@ -1,6 +1,7 @@
 // Rows are held until there are enough to trace several queries at once. Hops need nothing more
-// from the device. Distances are solved once more, for just the queries that have rows and no
-// farther than their farthest, to learn which arcs are tight.
+// from the device. Distances need to know which arcs are tight. For a few rows the host finds that
+// out, if it can by reading a small part of the graph. The other queries are solved once more, no
+// farther than their farthest row.
 //
 // Where many queries share a few targets, the first are traced like that to learn what one costs.
 // If one pass from each target would cost less than the rest, that finds all their witnesses.
@@ -10,6 +11,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "analysis/closure/pass.hpp"
 #include "analysis/witness/search.hpp"
@@ -32,6 +34,12 @@ constexpr std::size_t sampled_queries = 8;
 /// In arcs read: solving a value again and reading it back, and the upkeep of a vertex in a tree.
 constexpr u64 value_cost = 8;
 constexpr u64 tree_vertex_cost = 8;
+/// Without the engine, a query may read this many arcs and this share of the graph, and a row must
+/// have the last of these to itself.
+constexpr u64 unaided_arcs = 1024;
+constexpr u64 unaided_share = 4;
+constexpr u64 least_arcs_for_a_row = 128;
+constexpr int unaided_patience = 4;
 
 class RowsFunction : public RowsSink {
  public:
@@ -48,8 +56,13 @@ struct Entry {
   std::size_t first_row = 0;
   std::size_t row_count = 0;
   StateValues values{};
+  /// Of its first rows.
   std::vector<Witness> paths{};
+
+  bool traced() const { return paths.size() == row_count; }
 };
+
+u64 bytes_of(const Witness& path) { return 2 * sizeof(Witness) + 16 * path.edges.size(); }
 
 class Tracer {
  public:
@@ -127,8 +140,48 @@ class Tracer {
 
   void trace(std::span<Entry> entries) {
     if (!trees_.empty()) return read_trees(entries);
-    if (queries_.analysis() == Analysis::distances) return solve_and_search(entries);
-    search_paths(entries);
+    if (queries_.analysis() != Analysis::distances) return search_paths(entries);
+    if (queries_.ordered()) search_unaided(entries);
+    solve_and_search(entries);
+  }
+
+  /// Threads trace ahead while the paths fit. `trace(finder, entry, room)` makes paths of up to
+  /// about `room` bytes, and returns what they take.
+  template <class Trace>
+  void trace_ahead(std::span<Entry> entries, Trace trace) {
+    std::atomic<u64> held{0};
+    const u64 grain = entries.size() / (u64{64} * threads_) + 1;
+    parallel_for(entries.size(), grain, threads_, [&](u64 begin, u64 end) {
+      const u64 room =
+          (most_path_bytes - std::min<u64>(held, most_path_bytes) + threads_ - 1) / threads_;
+      auto finder = borrow_search();
+      u64 bytes = 0;
+      for (u64 at = begin; at < end && bytes < room; ++at) {
+        throw_if_cancelled(call_.control());
+        if (!entries[at].traced()) bytes += trace(*finder, entries[at], room - bytes);
+      }
+      held += bytes;
+      give_back(std::move(finder));
+    });
+  }
+
+  /// It is left off once it fails more often than not, as on a road map.
+  void search_unaided(std::span<Entry> entries) {
+    const Graph& graph = queries_.graph();
+    const u64 allowance = unaided_arcs + (graph.node_count() + graph.edge_count()) / unaided_share;
+    trace_ahead(entries, [&](WitnessSearch& finder, Entry& entry, u64) {
+      u64 bytes = 0;
+      if (unaided_lead_ < 0 || allowance / entry.row_count < least_arcs_for_a_row) return bytes;
+      entry.paths =
+          finder.paths_unaided(rows_of(entry, entry.row_count), allowance / entry.row_count);
+      if (!entry.traced()) {
+        --unaided_lead_;
+      } else if (unaided_lead_ < unaided_patience) {
+        ++unaided_lead_;
+      }
+      for (const Witness& path : entry.paths) bytes += bytes_of(path);
+      return bytes;
+    });
   }
 
   void read_trees(std::span<Entry> entries) {
@@ -143,7 +196,7 @@ class Tracer {
     }
   }
 
-  Request states_request(std::span<const Entry> entries) const {
+  Request states_request(std::span<Entry* const> entries) const {
     const auto searching_only = [](const Restrictions& all) {
       return Restrictions{
           .labels = all.labels, .avoid = all.avoid, .cut = all.cut, .pattern = all.pattern};
@@ -153,7 +206,8 @@ class Tracer {
                    .restrictions = searching_only(request.restrictions),
                    .direction = request.direction,
                    .overrides = request.overrides};
-    for (const Entry& entry : entries) {
+    for (const Entry* const untraced : entries) {
+      const Entry& entry = *untraced;
       const auto seeds = queries_.seeds(entry.query);
       const Query* own = queries_.explicit_query(entry.query);
       Query& query = states.queries.emplace_back(
@@ -170,13 +224,17 @@ class Tracer {
   }
 
   void solve_and_search(std::span<Entry> entries) {
-    std::size_t traced = 0;
+    std::vector<Entry*> untraced;
+    for (Entry& entry : entries) {
+      if (!entry.traced()) untraced.push_back(&entry);
+    }
+    Entry* first = entries.data();
     std::size_t held = 0;
     RowsFunction gather([&](const Rows& rows) {
-      StateValues& values = entries[rows.query].values;
+      Entry* const entry = untraced[rows.query];
+      StateValues& values = entry->values;
       if (values.vertices.empty() && held >= most_values) {
-        search_paths(entries.subspan(traced, rows.query - traced));
-        traced = rows.query;
+        search_paths({std::exchange(first, entry), entry});
         held = 0;
       }
       held += rows.nodes.size();
@@ -185,55 +243,57 @@ class Tracer {
       append(values.keys, rows.integers);
       for (const double real : rows.reals) values.keys.push_back(key_of_real(real));
     });
-    const Request states = states_request(entries);
-    search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
-    search_paths(entries.subspan(traced));
+    if (!untraced.empty()) {
+      const Request states = states_request(untraced);
+      search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
+    }
+    search_paths({first, entries.data() + entries.size()});
   }
 
-  /// Threads trace ahead while the paths fit; what is left streams through this thread.
+  /// What is not traced ahead streams through this thread.
   void search_paths(std::span<Entry> entries) {
-    std::atomic<u64> bytes_ahead{0};
-    parallel_for(entries.size() > 1 ? entries.size() : 0, 1, threads_, [&](u64 at, u64) {
-      if (bytes_ahead >= most_path_bytes) return;
-      Entry& entry = entries[at];
-      auto finder = borrow_search();
-      finder->begin(entry.query, slice(nodes_, entry.first_row, entry.row_count), entry.values);
-      while (entry.paths.size() < entry.row_count && bytes_ahead < most_path_bytes) {
-        bytes_ahead += trace_next(*finder, entry);
-      }
-      give_back(std::move(finder));
-    });
-
+    if (entries.size() > 1) {
+      trace_ahead(entries, [&](WitnessSearch& finder, Entry& entry, u64 room) {
+        begin(finder, entry);
+        return trace_more(finder, entry, room);
+      });
+    }
     auto finder = borrow_search();
     for (Entry& entry : entries) {
       pass_on(entry);
-      if (entry.row_count > 0)
-        finder->begin(entry.query, slice(nodes_, entry.first_row, entry.row_count), entry.values);
-      while (entry.row_count > 0) {
-        for (u64 bytes = 0; entry.paths.size() < entry.row_count && bytes < most_path_bytes / 64;) {
-          bytes += trace_next(*finder, entry);
-        }
-        pass_on(entry);
-      }
+      if (!entry.traced()) begin(*finder, entry);
+      for (; !entry.traced(); pass_on(entry)) trace_more(*finder, entry, most_path_bytes / 64);
       entry = {};
     }
     give_back(std::move(finder));
   }
 
-  /// Returns about the bytes that the path takes.
-  u64 trace_next(WitnessSearch& finder, Entry& entry) const {
-    throw_if_cancelled(call_.control());
-    entry.paths.push_back(finder.path_to(nodes_[entry.first_row + entry.paths.size()]));
-    return 2 * sizeof(Witness) + 16 * entry.paths.back().edges.size();
+  void begin(WitnessSearch& finder, const Entry& entry) const {
+    finder.begin(entry.query, slice(nodes_, entry.first_row, entry.row_count), entry.values);
+  }
+
+  u64 trace_more(WitnessSearch& finder, Entry& entry, u64 room) const {
+    u64 bytes = 0;
+    while (!entry.traced() && bytes < room) {
+      throw_if_cancelled(call_.control());
+      entry.paths.push_back(finder.path_to(nodes_[entry.first_row + entry.paths.size()]));
+      bytes += bytes_of(entry.paths.back());
+    }
+    return bytes;
+  }
+
+  /// Its first so many.
+  Rows rows_of(const Entry& entry, std::size_t count) const {
+    const std::size_t first = entry.first_row;
+    return {entry.query, slice(nodes_, first, count), slice(integers_, first, count),
+            slice(reals_, first, count), entry.paths};
   }
 
   /// Leaves the entry with the rows that have no path yet.
   void pass_on(Entry& entry) {
-    const std::size_t first = entry.first_row;
     const std::size_t count = entry.paths.size();
     if (count == 0) return;
-    sink_.rows({entry.query, slice(nodes_, first, count), slice(integers_, first, count),
-                slice(reals_, first, count), entry.paths});
+    sink_.rows(rows_of(entry, count));
     entry.first_row += count;
     entry.row_count -= count;
     entry.paths.clear();
@@ -266,6 +326,8 @@ class Tracer {
   std::mutex mutex_;
   std::vector<std::unique_ptr<WitnessSearch>> idle_searches_;
   u64 values_solved_ = 0;
+  /// Recent successes of `search_unaided`, less its failures.
+  std::atomic<int> unaided_lead_{unaided_patience / 2};
 
   /// In order. Empty if trees would not give the witnesses.
   std::vector<NodeId> shared_targets_;
