@@ -79,7 +79,12 @@ NodeId find_weak(Invocation& call, const Graph& graph, std::span<NodeId> first_n
 
 NodeId find_strong(Invocation& call, const GraphData& graph, std::span<NodeId> first_nodes) {
   call.decisions().notes.emplace_back("strong components are found on the host");
-  const StrongComponents found = strong_components(graph.edges, call.control());
+  const StrongComponents found =
+      strong_components_in_parallel(graph.edges, call.engine().options.threads, call.control());
+  if (found.count == graph.node_count) {
+    std::iota(first_nodes.begin(), first_nodes.end(), 0U);
+    return found.count;
+  }
   std::vector<NodeId> firsts(first_nodes.empty() ? 0 : found.count, no_node);
   for (NodeId node = 0; node < first_nodes.size(); ++node) {
     NodeId& first = firsts[found.of_node[node]];

@@ -9,59 +9,109 @@
 namespace kleene {
 namespace {
 
-struct Frame {
-  const NodeId* next;
-  NodeId node;
-  NodeId entered;
+/// A smaller graph fits the cache, where the depth-first search is as quick as the sweeps.
+constexpr u64 least_arcs_for_a_core = 1 << 19;
+
+class Search {
+ public:
+  Search(const Adjacency& arcs, const Control* control)
+      : offsets_(arcs.offsets.data()),
+        heads_(arcs.neighbours.data()),
+        control_(control),
+        marks_(arcs.offsets.size() - 1) {}
+
+  /// The core stands for one node at the bottom of the path, which has an arc to all it reaches.
+  void start_from(const StrongCore& core) {
+    const NodeId entered = ++entries_;
+    core.members.for_each([&](NodeId node) { marks_[node] = entered; });
+    core.reached.for_each([&](NodeId node) {
+      if (marks_[node] == 0) search_from(node);
+    });
+    core.members.for_each([&](NodeId node) { marks_[node] = ~count_; });
+    close_component(entered);
+  }
+
+  StrongComponents finish() && {
+    for (NodeId root = 0; root < marks_.size(); ++root) {
+      if (marks_[root] == 0) search_from(root);
+    }
+    for (NodeId& mark : marks_) mark = ~mark;
+    return {count_, std::move(marks_)};
+  }
+
+ private:
+  struct Frame {
+    EdgeIndex next;
+    NodeId node;
+    NodeId entered;
+  };
+
+  void close_component(NodeId entered) {
+    for (; !waiting_.empty() && marks_[waiting_.back()] >= entered; waiting_.pop_back()) {
+      marks_[waiting_.back()] = ~count_;
+    }
+    ++count_;
+  }
+
+  /// A node goes on the path only if the search goes deeper from it.
+  [[gnu::always_inline]] void search_from(NodeId root) {
+    NodeId* const marks = marks_.data();
+    const NodeId* const heads = heads_;
+    NodeId entries = entries_;
+    Frame top{offsets_[root], root, marks[root] = ++entries};
+    for (NodeId lowest = top.entered;;) {
+      const EdgeIndex end = offsets_[top.node + 1];
+      for (; top.next != end && marks[heads[top.next]] != 0; ++top.next) {
+        lowest = std::min(lowest, marks[heads[top.next]]);
+      }
+      if (top.next != end) {
+        const NodeId head = heads[top.next++];
+        marks[top.node] = lowest;
+        path_.push_back(top);
+        top = {offsets_[head], head, lowest = marks[head] = ++entries};
+        if (entries % 65536 == 0) throw_if_cancelled(control_);
+        continue;
+      }
+      if (lowest < top.entered) {
+        marks[top.node] = lowest;
+        waiting_.push_back(top.node);
+      } else {
+        marks[top.node] = ~count_;
+        close_component(top.entered);
+      }
+      if (path_.empty()) break;
+      top = path_.back();
+      path_.pop_back();
+      lowest = std::min(lowest, marks[top.node]);
+    }
+    entries_ = entries;
+  }
+
+  const EdgeIndex* offsets_;
+  const NodeId* heads_;
+  const Control* control_;
+  /// 0 before a node is entered; then the earliest entry it is known to reach; at last the
+  /// complement of its component, which is above every entry and so lowers nobody's mark.
+  std::vector<NodeId> marks_;
+  std::vector<Frame> path_;
+  std::vector<NodeId> waiting_;
+  NodeId entries_ = 0;
+  NodeId count_ = 0;
 };
 
 }  // namespace
 
-StrongComponents strong_components(const Adjacency& arcs, const Control* control) {
-  const auto node_count = static_cast<NodeId>(arcs.offsets.size() - 1);
-  const auto row = [&](NodeId node) { return arcs.neighbours.data() + arcs.offsets[node]; };
-  // 0 before a node is entered; then the earliest entry it is known to reach; at last the
-  // complement of its component, which is above every entry and so lowers nobody's mark.
-  std::vector<NodeId> marks(node_count);
-  std::vector<Frame> path;
-  std::vector<NodeId> waiting;
-  NodeId entries = 0;
-  NodeId count = 0;
+StrongComponents strong_components(const Adjacency& arcs, const Control* control,
+                                   const std::optional<StrongCore>& core) {
+  Search search(arcs, control);
+  if (core) search.start_from(*core);
+  return std::move(search).finish();
+}
 
-  const auto enter = [&](NodeId node) {
-    marks[node] = ++entries;
-    path.push_back({row(node), node, entries});
-    if (entries % 65536 == 0) throw_if_cancelled(control);
-  };
-
-  for (NodeId root = 0; root < node_count; ++root) {
-    if (marks[root] == 0) enter(root);
-    while (!path.empty()) {
-      Frame& frame = path.back();
-      const NodeId* const end = row(frame.node + 1);
-      const NodeId* next = frame.next;
-      NodeId lowest = marks[frame.node];
-      for (; next != end && marks[*next] != 0; ++next) lowest = std::min(lowest, marks[*next]);
-      marks[frame.node] = lowest;
-      if (next != end) {
-        // The arc is read again on the way back, for the mark of its head.
-        frame.next = next;
-        enter(*next);
-        continue;
-      }
-      if (lowest < frame.entered) {
-        waiting.push_back(frame.node);
-      } else {
-        for (; !waiting.empty() && marks[waiting.back()] >= lowest; waiting.pop_back()) {
-          marks[waiting.back()] = ~count;
-        }
-        marks[frame.node] = ~count++;
-      }
-      path.pop_back();
-    }
-  }
-  for (NodeId& mark : marks) mark = ~mark;
-  return {count, std::move(marks)};
+StrongComponents strong_components_in_parallel(const Adjacency& arcs, unsigned threads,
+                                               const Control* control) {
+  if (arcs.neighbours.size() < least_arcs_for_a_core) return strong_components(arcs, control);
+  return strong_components(arcs, control, find_strong_core(arcs, threads, control));
 }
 
 }  // namespace kleene

@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include <set>
+
 #include "analysis/figures.hpp"
+#include "analysis/strong_components.hpp"
+#include "graph/graph_data.hpp"
 #include "support/fixture.hpp"
 #include "support/random.hpp"
 #include "support/reference.hpp"
@@ -84,6 +88,46 @@ TEST_P(Connected, ComponentsOfTwoLargeStarsAndARing) {
   for (int repeat = 0; repeat < 2; ++repeat) {
     EXPECT_TRUE(components(engine(), graph.graph()).first_nodes == expected);
   }
+}
+
+TEST(StrongCore, ChangesNoComponentAndLeavesThemInOrder) {
+  int cores = 0;
+  for (std::uint64_t seed = 0; seed < 56; ++seed) {
+    TestGraph graph = random_graph({families[seed % 7], 300, Weighting::none, 0, seed});
+    Random random(seed);
+    std::erase_if(graph.edges, [&](const Edge&) { return random.below(10) < seed / 7; });
+    const Graph stored = graph.graph();
+    const auto core = find_strong_core(stored.data()->edges, 2, nullptr);
+    cores += core ? 1 : 0;
+    const auto [count, of_node] = strong_components(stored.data()->edges, nullptr, core);
+    const std::vector<NodeId> firsts = reference_components(graph, Connectivity::strong);
+    ASSERT_EQ(count, std::set(firsts.begin(), firsts.end()).size()) << graph.name;
+    ASSERT_EQ(count, std::set(of_node.begin(), of_node.end()).size()) << graph.name;
+    for (const NodeId node : graph.all_nodes()) ASSERT_EQ(of_node[node], of_node[firsts[node]]);
+    for (const Edge& edge : graph.edges) ASSERT_GE(of_node[edge.src], of_node[edge.dst]);
+  }
+  EXPECT_GT(cores, 15);
+}
+
+TEST_P(Connected, AGiantStrongComponentKeepsItsLongLoopsAndNotItsTails) {
+  constexpr NodeId core = 100'000;
+  constexpr NodeId length = 1000;
+  TestGraph graph{.node_count = core + 3 * length};
+  for (NodeId node = 0; node < core; ++node) {
+    for (NodeId arc = 0; arc < 6; ++arc) graph.edges.push_back({node, (6 * node + arc) % core});
+  }
+  // Three chains, which lead out of the core, into it, and both.
+  std::vector<NodeId> expected(graph.node_count);
+  for (NodeId chain = 0; chain < 3; ++chain) {
+    const NodeId first = core + chain * length;
+    for (NodeId node = first; node < first + length; ++node) {
+      if (node != first) graph.edges.push_back({node - 1, node});
+      if (chain != 2) expected[node] = node;
+    }
+    if (chain != 1) graph.edges.push_back({7, first});
+    if (chain != 0) graph.edges.push_back({first + length - 1, 9});
+  }
+  EXPECT_TRUE(components(engine(), graph.graph(), strong).first_nodes == expected);
 }
 
 TEST_P(Connected, StrongComponentsOfADeepRingNeedNoRecursion) {

@@ -163,7 +163,8 @@ u64 closure_bytes(const Queries& queries) {
 u64 answer_by_closure(const Queries& queries, Sink& sink, ClosureMeans means) {
   const u64 fixed = closure_bytes(queries) - sweep_bytes_per_node * queries.graph().node_count();
   means.bytes -= fixed;
-  report(queries, condense(open_arcs(queries, means.threads), means.control), sink, means);
+  report(queries, condense(open_arcs(queries, means.threads), means.threads, means.control), sink,
+         means);
   return fixed + means.peak_bytes;
 }
 

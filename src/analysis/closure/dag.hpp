@@ -24,7 +24,7 @@ struct Condensation {
   std::vector<bool> cyclic;
 };
 
-Condensation condense(const Adjacency& arcs, const Control* control);
+Condensation condense(const Adjacency& arcs, unsigned threads, const Control* control);
 
 /// The arcs turned round, and so the numbers too: node `v` becomes `size() - 1 - v`.
 Dag mirrored(const Dag& dag);

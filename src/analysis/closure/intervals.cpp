@@ -54,25 +54,22 @@ std::vector<u32> lay_out(const Dag& dag, std::span<const u32> weights) {
   return places;
 }
 
-/// Joins each interval to the one before it if they meet, in place.
-std::span<Interval> join_neighbours(std::span<Interval> intervals) {
-  std::size_t kept = 0;
-  for (const Interval next : intervals) {
-    Interval* const last = kept > 0 ? &intervals[kept - 1] : nullptr;
-    if (last != nullptr && next.begin <= last->end && last->begin <= next.end) {
-      *last = {std::min(last->begin, next.begin), std::max(last->end, next.end)};
-    } else {
-      intervals[kept++] = next;
-    }
+/// Joins `next` to the last of the intervals from `first` to `end` if they meet, or else adds it.
+/// Returns the new end.
+Interval* extend(const Interval* first, Interval* end, Interval next) {
+  if (end == first || next.begin > end[-1].end || end[-1].begin > next.end) {
+    *end = next;
+    return end + 1;
   }
-  return intervals.first(kept);
+  end[-1] = {std::min(end[-1].begin, next.begin), std::max(end[-1].end, next.end)};
+  return end;
 }
 
 std::span<Interval> coalesce(std::span<Interval> intervals) {
-  // A hub's children lie side by side, and then leave little to sort.
-  if (intervals.size() > 64) intervals = join_neighbours(intervals);
   std::ranges::sort(intervals, {}, &Interval::begin);
-  return join_neighbours(intervals);
+  Interval* end = intervals.data();
+  for (const Interval next : intervals) end = extend(intervals.data(), end, next);
+  return {intervals.data(), end};
 }
 
 }  // namespace
@@ -80,13 +77,14 @@ std::span<Interval> coalesce(std::span<Interval> intervals) {
 std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
                                                           std::span<const u32> weights,
                                                           ClosureMeans& means) {
-  const std::vector<u32> begins = lay_out(dag, weights);
+  // Each node's place gives way to its total.
+  std::vector<u32> totals = lay_out(dag, weights);
+  totals.pop_back();
   u64 reads_left = patience * (dag.size() + dag.arcs.neighbours.size());
-  const auto store =
-      Array<Interval>::uninitialised(std::min(reads_left, means.bytes / sizeof(Interval)));
+  const auto store = Array<Interval>::uninitialised(
+      std::min({reads_left, means.bytes / sizeof(Interval), u64{~u32{0}}}));
   // The last node is stored first: node `v` has `store[ends[v + 1]]` up to `store[ends[v]]`.
-  std::vector<u64> ends(std::size_t{dag.size()} + 1);
-  std::vector<u32> totals(dag.size());
+  std::vector<u32> ends(std::size_t{dag.size()} + 1);
 
   for (NodeId node = dag.size(); node-- > 0;) {
     if (node % 65536 == 0) throw_if_cancelled(means.control);
@@ -96,14 +94,17 @@ std::optional<std::vector<u32>> weight_below_by_intervals(const Dag& dag,
     if (reads > std::min<u64>(reads_left, room.size())) return std::nullopt;
     reads_left -= reads;
 
+    // A hub's children lie side by side, and so leave little to sort.
     Interval* end = room.data();
     for (const NodeId next : dag.after(node)) {
-      end = std::copy(store.data() + ends[next + 1], store.data() + ends[next], end);
+      for (u64 at = ends[next + 1]; at < ends[next]; ++at)
+        end = extend(room.data(), end, store[at]);
     }
-    if (weights[node] != 0) *end++ = {begins[node], begins[node] + weights[node]};
+    const u32 begin = std::exchange(totals[node], 0);
+    if (weights[node] != 0) end = extend(room.data(), end, {begin, begin + weights[node]});
     const std::span<Interval> reached = coalesce({room.data(), end});
     for (const Interval interval : reached) totals[node] += interval.end - interval.begin;
-    ends[node] = ends[node + 1] + reached.size();
+    ends[node] = ends[node + 1] + static_cast<u32>(reached.size());
     means.note_use(ends[node] * sizeof(Interval));
   }
   return totals;
