@@ -5,11 +5,11 @@
 #include <atomic>
 #include <numeric>
 
-#include "analysis/strong_components.hpp"
 #include "core/parallel.hpp"
 #include "engine/invocation.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/layout_cache.hpp"
+#include "graph/strong_components.hpp"
 #include "plan/figures.hpp"
 
 namespace kleene {

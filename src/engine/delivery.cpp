@@ -1,12 +1,9 @@
 #include "engine/delivery.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/vectors.hpp"
 #include "engine/values.hpp"
-#include "kleene/error.hpp"
 #include "language/rules/kernel.hpp"
 
 namespace kleene {
@@ -69,12 +66,7 @@ void Delivery::take_summaries(std::span<const Tally> tallies,
                               std::span<const std::size_t> members) {
   summaries_.resize(std::max(summaries_.size(), members.back() + 1 - first_summary_));
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
-    const auto summary = summary_of(tallies[lane], queries_.analysis(), queries_.real());
-    if (!summary) {
-      throw InputError(fmt::format("the sum of the values of {} does not fit 64 bits",
-                                   queries_.title(members[lane])));
-    }
-    summaries_[members[lane] - first_summary_] = *summary;
+    summaries_[members[lane] - first_summary_] = summary_of(tallies[lane], queries_, members[lane]);
   }
 }
 

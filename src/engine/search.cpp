@@ -1,8 +1,6 @@
 // The way of a request: its queries are cut into windows, each window is planned into batches, and
 // each batch is solved and delivered. Whatever upsets a plan (values that overflow, a failed
 // allocation, a better device) sends the queries that are left back to be planned again.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -151,12 +149,8 @@ class Run {
     const auto stuck =
         std::ranges::find_if(tallies, [&](const Tally& tally) { return saturated(tally, plan); });
     if (stuck == tallies.end()) return true;
-    if (plan.values == ValueKind::wide) {
-      throw InputError(
-          fmt::format("a distance of {} does not fit: integer distances must "
-                      "lie strictly between -2^62 and 2^62",
-                      queries_.title(members_[stuck - tallies.begin()])));
-    }
+    if (plan.values == ValueKind::wide)
+      refuse_saturated(queries_, members_[stuck - tallies.begin()]);
     history_.note_overflow(plan.values);
     call_.decisions().notes.emplace_back("a batch was solved again with wider distances");
     return false;

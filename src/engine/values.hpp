@@ -18,7 +18,9 @@ i64 limit_key(const Queries& queries, std::size_t query);
 /// Whether some value stuck at the end of the range of `plan.values`, and so is not exact.
 bool saturated(const Tally& tally, const LaunchPlan& plan);
 
-/// Nothing if the sum does not fit 64 bits.
-std::optional<Summary> summary_of(const Tally& tally, Analysis analysis, bool real);
+[[noreturn]] void refuse_saturated(const Queries& queries, std::size_t query);
+
+/// Throws an `InputError` if the sum does not fit 64 bits.
+Summary summary_of(const Tally& tally, const Queries& queries, std::size_t query);
 
 }  // namespace kleene

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "analysis/figures.hpp"
-#include "analysis/strong_components.hpp"
 #include "graph/graph_data.hpp"
+#include "graph/strong_components.hpp"
 #include "support/fixture.hpp"
 #include "support/random.hpp"
 #include "support/reference.hpp"

@@ -313,6 +313,21 @@ TEST_P(RuleAnswers, StopIfTheyDoNotConverge) {
   diverges("state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)", "200 rounds");
 }
 
+TEST_P(RuleAnswers, NeedOneRoundMoreThanTheirLongestWalkAtMost) {
+  TestGraph chain{.node_count = 600};
+  for (NodeId node = 1; node < chain.node_count; ++node) chain.edges.push_back({node - 1, node});
+  for (const char* text : {"state x: i64 = max seed x = 0 rule dst.x <- max(src.x + 1, 0)",
+                           "state x: i64 = max state y: i64 = min seed x = 0 seed y = 0 "
+                           "rule dst.x <- max(src.x + 1, 0) rule dst.y <- src.y + 2"}) {
+    Request request = with_rules(text, {0, 1});
+    request.max_rounds = chain.edges.size() + 1;
+    for (const Overrides& forced : each_shape()) {
+      request.overrides = forced;
+      EXPECT_EQ(engine().run(chain.graph(), request).nodes.size(), 600 + 599) << describe(request);
+    }
+  }
+}
+
 TEST_P(RuleAnswers, StopByThemselvesWhereEachRoundIsOverTheWholeGraph) {
   const TestGraph graph = random_graph({Family::uniform, 3000, Weighting::small});
   const Request request =

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "analysis/strong_components.hpp"
 #include "core/vectors.hpp"
 #include "graph/grouping.hpp"
+#include "graph/strong_components.hpp"
 
 namespace kleene::grammar {
 namespace {

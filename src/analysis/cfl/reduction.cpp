@@ -5,9 +5,9 @@
 #include <tsl/robin_set.h>
 #include <xxhash.h>
 
-#include "analysis/strong_components.hpp"
 #include "core/vectors.hpp"
 #include "graph/grouping.hpp"
+#include "graph/strong_components.hpp"
 
 namespace kleene::grammar {
 namespace {

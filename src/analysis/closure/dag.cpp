@@ -1,8 +1,8 @@
 #include "analysis/closure/dag.hpp"
 
-#include "analysis/strong_components.hpp"
 #include "core/cancel.hpp"
 #include "core/parallel.hpp"
+#include "graph/strong_components.hpp"
 
 namespace kleene {
 namespace {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/acyclic.hpp"
 #include "analysis/closure/closure.hpp"
+#include "analysis/host_budget.hpp"
 #include "graph/graph_data.hpp"
 
 namespace kleene {
@@ -61,11 +63,11 @@ PassVerdict judge(Invocation& call, const Queries& queries, u64 budget) {
 
 void collapse_or_search(Invocation& call, const Queries& queries, Sink& sink) {
   const EngineOptions& options = call.engine().options;
-  const u64 budget =
-      std::min(options.memory_bytes != 0 ? options.memory_bytes : ~u64{0}, host_scratch_bytes());
+  const u64 budget = host_budget(options);
   PassVerdict& verdict = call.decisions().passes[Pass::collapse];
   if (queries.analysis() == Analysis::reach) verdict = judge(call, queries, budget);
-  if (!verdict.on) return search(call, queries, harvest_of(queries.request().output), sink);
+  if (!verdict.on)
+    return sweep_or_search(call, queries, harvest_of(queries.request().output), sink);
 
   call.decisions().notes.emplace_back("strong components are collapsed on the host");
   ClosureMeans means{budget, options.threads, call.control()};

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <utility>
 
+#include "analysis/acyclic.hpp"
 #include "analysis/closure/pass.hpp"
 #include "analysis/witness/search.hpp"
 #include "analysis/witness/target_tree.hpp"
@@ -245,7 +246,7 @@ class Tracer {
     });
     if (!untraced.empty()) {
       const Request states = states_request(untraced);
-      search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
+      sweep_or_search(call_, Queries(queries_.graph(), states), Harvest::state_rows, gather);
     }
     search_paths({first, entries.data() + entries.size()});
   }

@@ -1,6 +1,6 @@
 // Tarjan's search with one word for each node (Pearce, "A space-efficient algorithm for finding
 // strongly connected components", 2016), on a stack of its own so that depth is no danger.
-#include "analysis/strong_components.hpp"
+#include "graph/strong_components.hpp"
 
 #include <algorithm>
 

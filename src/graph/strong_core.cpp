@@ -2,7 +2,7 @@
 // both reaches and is reached from. Each half sweeps the rows in their order and tests a bitmap, so
 // it needs no transpose, runs on all threads, and misses the cache far less than a depth-first
 // search. A half stops once a sweep gains little, since that search can then do the rest.
-#include "analysis/strong_core.hpp"
+#include "graph/strong_core.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/strong_core.hpp"
+#include "graph/strong_core.hpp"
 
 namespace kleene {
 
