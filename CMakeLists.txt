@@ -35,8 +35,9 @@ file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 kleene_add_program(kleene_command ${command_sources})
 set_target_properties(kleene_command PROPERTIES OUTPUT_NAME kleene)
 target_link_libraries(kleene_command PRIVATE CLI11::CLI11)
-# Optimising the argument parser would triple its compile time and gain nothing.
-set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0
+# Fully optimising the argument parser only costs compile time. But at -O0 the linker would take its
+# slow copies of std::string's methods for the whole program.
+set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS KLEENE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)

@@ -129,14 +129,16 @@ void add_forms(Options& options, Arguments& arguments) {
                arguments.fail_on_match);
 }
 
+void add_threads(Options& options, Arguments& arguments) {
+  options.value("--threads", "N", "Host threads (default: all)",
+                [&](Text count) { arguments.engine.threads = parse_threads(count); });
+}
+
 void add_device(Options& options, Arguments& arguments) {
   options.heading("Running");
   options.value("--device", "NAME", "auto (default), cpu, cuda or cuda:N",
                 [&](Text name) { arguments.engine.device = name; });
-  options.value("--threads", "N", "Host threads (default: all)", [&](Text count) {
-    arguments.read.threads = arguments.write.threads = arguments.engine.threads =
-        parse_threads(count);
-  });
+  add_threads(options, arguments);
   options.value("--memory", "SIZE", "The most to hold on the device, such as 8G",
                 [&](Text size) { arguments.engine.memory_bytes = parse_bytes(size); });
   options.value("--time-limit", "SECONDS", "Stop with exit code 3 after this long",
@@ -237,10 +239,12 @@ void add_subcommands(CLI::App& app, std::span<const char* const> words, Argument
 
   if (auto info = command("info", "What a graph file holds", describe_graph)) {
     add_graph(*info, arguments);
+    add_threads(*info, arguments);
   }
 
   if (auto saving = command("convert", "Save a graph as .kg, which opens at once", convert_graph)) {
     add_graph(*saving, arguments);
+    add_threads(*saving, arguments);
     saving->path("OUT", "The .kg file to write", arguments.write.path)->required();
   }
 
@@ -269,6 +273,9 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && count > 1) {
+      throw InputError("unknown subcommand '" + std::string(words[1]) + "'\n\n" + app.help());
+    }
     throw InputError(std::string(error.what()) + " (see --help)");
   }
   if (arguments.job == nullptr) throw InputError("which subcommand?\n\n" + app.help());

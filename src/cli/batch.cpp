@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "jobs.hpp"
 #include "kleene/error.hpp"
@@ -29,16 +30,22 @@ class MatchFinder final : public RowsSink {
   }
 
  private:
-  bool has_match(const Rows& rows) const {
-    const auto own = batch_.seeds(rows.query);
-    std::vector<NodeId> seeds(own.begin(), own.end());
-    std::ranges::sort(seeds);
-    return !std::ranges::includes(seeds, rows.nodes);
+  bool has_match(const Rows& rows) {
+    if (std::exchange(query_, rows.query) != rows.query) {
+      const auto own = batch_.seeds(rows.query);
+      seeds_.assign(own.begin(), own.end());
+      std::ranges::sort(seeds_);
+    }
+    return !std::ranges::all_of(
+        rows.nodes, [&](NodeId node) { return std::ranges::binary_search(seeds_, node); });
   }
 
   const Batch& batch_;
   Sink* next_;
   bool found_ = false;
+  /// The query whose rows came last, and its seeds in order.
+  std::optional<std::size_t> query_;
+  std::vector<NodeId> seeds_;
 };
 
 /// Totals do not say which nodes they count, so this looks at the rows as far as the first match.

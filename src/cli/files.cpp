@@ -10,6 +10,11 @@
 namespace kleene::cli {
 namespace {
 
+/// A name with a tab or a line end in it would otherwise pass for further fields or lines.
+std::string on_one_line(const std::string& name) {
+  return name.find_first_of("\t\n") == std::string::npos ? name : fmt::format("{:?}", name);
+}
+
 std::string describe_weights(const GraphInfo& info) {
   if (info.weights == WeightKind::none) return "none";
   if (!info.weight_fault.empty()) return "unusable: " + info.weight_fault;
@@ -27,10 +32,11 @@ int describe_graph(Session& session) {
                                  info.nodes, info.edges, info.undirected ? "no" : "yes",
                                  describe_weights(info), info.labels.size());
   for (const auto& [name, edges] : info.labels) {
-    text += fmt::format("label\t{} ({} edges)\n", name, edges);
+    text += fmt::format("label\t{} ({} edges)\n", on_one_line(name), edges);
   }
   for (const auto& [name, type] : info.attributes) {
-    text += fmt::format("column\t{} ({})\n", name, type_names.at(static_cast<std::size_t>(type)));
+    text += fmt::format("column\t{} ({})\n", on_one_line(name),
+                        type_names.at(static_cast<std::size_t>(type)));
   }
   write_text("-", printable(text));
   return exit_complete;

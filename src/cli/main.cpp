@@ -1,5 +1,6 @@
 // The library throws; this picks the message and the exit code.
 #include <glob.h>
+#include <omp.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -30,6 +31,9 @@ void add_wheel_folders() {
 
 int run(const Arguments& arguments) {
   add_wheel_folders();
+  // Reading and writing use every core that OpenMP offers.
+  if (const unsigned threads = arguments.engine.threads; threads != 0)
+    omp_set_num_threads(static_cast<int>(threads));
   Watch watch(arguments.time_limit);
   try {
     Session session(arguments, watch);

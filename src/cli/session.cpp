@@ -1,14 +1,34 @@
 #include "session.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
+#include <system_error>
+#include <utility>
 
 #include "kleene/error.hpp"
 
 namespace kleene::cli {
 namespace {
+
+namespace fs = std::filesystem;
+
+/// Else it would show only after the work, and for --stats after -o has replaced its file.
+void require_writable(const std::string& output) {
+  std::error_code error;
+  const bool exists = fs::exists(output, error);
+  const fs::path place = exists ? fs::path(output) : fs::path(output).parent_path() / ".";
+  if (fs::is_directory(output, error)) {
+    errno = EISDIR;
+  } else if (access(place.c_str(), W_OK) == 0) {
+    return;
+  }
+  throw InputError(
+      fmt::format("cannot write {}: {}", output, std::generic_category().message(errno)));
+}
 
 /// Standard input can be read once, and an input must not be lost under an output.
 void check_paths(const Arguments& arguments) {
@@ -23,15 +43,18 @@ void check_paths(const Arguments& arguments) {
   if (std::ranges::count(inputs, "-") > 1) {
     throw InputError("only one input can come from standard input ('-')");
   }
+  std::optional<fs::path> earlier;
   for (const std::string& output : {arguments.write.path, arguments.stats_path}) {
+    if (output.empty() || output == "-") continue;
+    std::error_code missing;
     for (const std::string& input : inputs) {
-      std::error_code missing;
-      if (!std::filesystem::equivalent(input, output, missing)) continue;
+      if (!fs::equivalent(input, output, missing)) continue;
       throw InputError(fmt::format("{} is an input, and writing to it would lose it", output));
     }
-  }
-  if (arguments.stats_path == arguments.write.path && arguments.stats_path != "-") {
-    throw InputError("-o and --stats name the same file");
+    require_writable(output);
+    if (fs::is_other(output, missing)) continue;
+    const fs::path file = fs::weakly_canonical(fs::absolute(output), missing);
+    if (std::exchange(earlier, file) == file) throw InputError("-o and --stats name the same file");
   }
 }
 

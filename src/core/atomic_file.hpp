@@ -5,6 +5,9 @@
 
 namespace kleene {
 
+/// So much output repays a call of `write`.
+inline constexpr std::size_t flush_bytes = 1 << 18;
+
 /// An output file that replaces its path only on `commit`: a failure, a full disk or a kill before
 /// then leaves an earlier file as it was. A path that is no regular file, such as a pipe or
 /// "-" for standard output, is written directly. Failures throw an `InputError` that names the

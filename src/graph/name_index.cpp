@@ -5,11 +5,16 @@
 #include <vector>
 
 namespace kleene {
+namespace {
 
-NameIndex::NameIndex() {
-  // A handful of labels then seldom share a slot, and finding one takes no wrong branch.
-  constexpr std::size_t least_slots = 256;
-  std::fill_n(slots_.extend(least_slots), least_slots, Slot{});
+/// A handful of labels then seldom share a slot.
+constexpr std::size_t least_slots = 256;
+
+}  // namespace
+
+NameIndex::NameIndex(std::size_t expected_texts) {
+  const std::size_t size = std::bit_ceil(std::max(least_slots, expected_texts / 5 * 8));
+  std::fill_n(slots_.extend(size), size, Slot{});
 }
 
 // In each round, every key still sought looks at one slot. Following a key's slots to their end
@@ -90,7 +95,7 @@ void NameIndex::widen_dense(u64 name) {
 // In place, so that the table is never held twice. Each slot moves to about twice its place, so
 // going down from the top it lands among those that have moved. The few that would not, wait.
 [[gnu::flatten]] void NameIndex::double_slots() {
-  constexpr std::size_t stretch = 256;
+  constexpr std::size_t stretch = least_slots;
   const std::size_t before = slots_.size();
   slots_.extend(before);
   std::vector<Slot> waiting;

@@ -51,7 +51,7 @@ class NameIndex {
  public:
   static constexpr u32 absent = ~0U;
 
-  NameIndex();
+  explicit NameIndex(std::size_t expected_texts = 0);
 
   /// The methods below take keys that have been through this or `find_all`.
   NameKey hashed(NameKey key) const { return {key.low, key.high, hash_of(key.low, key.high)}; }

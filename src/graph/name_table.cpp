@@ -13,7 +13,7 @@
 namespace kleene {
 
 Names NameTable::finish() {
-  index_ = {};
+  index_ = NameIndex();
   const u32 count = std::exchange(count_, 0);
   if (!std::exchange(holds_texts_, false)) return {count, integers_.finish()};
   return {count, Names::Texts{offsets_.finish(), bytes_.finish()}};

@@ -56,13 +56,13 @@ class Names::Index {
  public:
   /// Indexing a long list costs as much as many scans, so a few queries are spared it.
   bool spares(unsigned scans) {
-    constexpr unsigned allowed = 16;
+    constexpr unsigned allowed = 10;
     return scans_ < allowed && (scans_ += scans) <= allowed;
   }
 
   const NameIndex& of(const Names& names) {
     built_.run([&] {
-      NameIndex& index = index_.emplace();
+      NameIndex& index = index_.emplace(names.all_integers() ? 0 : names.size());
       with_list(names, [&](const auto& list) {
         seek(list, 0, names.size(), index, names, [&](u64 place, const NameKey& key, u32 found) {
           const auto number = static_cast<u32>(place);
@@ -122,7 +122,7 @@ std::vector<u32> Names::find_all(std::span<const std::string_view> names) const 
   if (!index_ || names.size() <= 2) {
     std::ranges::transform(names, numbers.begin(),
                            [&](std::string_view name) { return find(name).value_or(absent); });
-  } else if (names.size() < count_ / 16 && index_->spares(4)) {
+  } else if (names.size() < std::min(count_ / 16, 1U << 14) && index_->spares(2)) {
     // The few are indexed instead, which fits the cache, and the long list is sought in them.
     NameTable table;
     const Array<u32> places = number_all(table, names, names.size(), 1);

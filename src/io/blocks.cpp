@@ -29,14 +29,12 @@ void for_each_block(TextInput& input, const Records& records,
   }
 }
 
-void for_each_line(TextInput& input, const std::function<void(const Block&)>& visit) {
-  for_each_block(input, {}, [&](Block rest) {
-    for (; !rest.text.empty(); ++rest.first_line) {
-      const std::string_view line = rest.text.substr(0, rest.text.find('\n') + 1);
-      visit({line, rest.file, rest.first_line});
-      rest.text.remove_prefix(line.size());
-    }
-  });
+void for_each_line(Block block, const std::function<void(const Block&)>& visit) {
+  for (; !block.text.empty(); ++block.first_line) {
+    const std::string_view line = block.text.substr(0, block.text.find('\n') + 1);
+    visit({line, block.file, block.first_line});
+    block.text.remove_prefix(line.size());
+  }
 }
 
 }  // namespace kleene

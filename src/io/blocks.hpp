@@ -22,10 +22,10 @@ class BlockWorker {
 void read_blocks(TextInput& input, const Records& records, unsigned threads,
                  const std::function<std::unique_ptr<BlockWorker>()>& make_worker);
 
-/// The same on this thread alone, for files in which speed matters less.
+/// On this thread alone.
 void for_each_block(TextInput& input, const Records& records,
                     const std::function<void(const Block&)>& visit);
 
-void for_each_line(TextInput& input, const std::function<void(const Block&)>& visit);
+void for_each_line(Block block, const std::function<void(const Block&)>& visit);
 
 }  // namespace kleene

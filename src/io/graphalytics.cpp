@@ -28,7 +28,7 @@ struct Properties {
 Properties read_properties(const std::string& path) {
   Properties properties;
   TextInput input(path);
-  for_each_line(input, [&](const Block& line) {
+  const auto read_line = [&](const Block& line) {
     const std::size_t equals = line.text.find_first_of("=:");
     if (is_blank_or_comment(line.text) || equals == std::string_view::npos) return;
     const std::string_view key = trimmed(line.text.substr(0, equals));
@@ -40,7 +40,8 @@ Properties read_properties(const std::string& path) {
       line.fail(line.begin(), fmt::format("expected true or false, found {}", in_quotes(value)));
     }
     properties.directed = value == "true";
-  });
+  };
+  for_each_block(input, {}, [&](const Block& block) { for_each_line(block, read_line); });
   return properties;
 }
 

@@ -272,6 +272,8 @@ std::vector<Column> read_node_columns(const std::string& path, const Graph& grap
         row.fail(fmt::format("expected {} columns, found {} in {}", width, row.fields().size(),
                              in_quotes(row.text())));
       }
+      if (row[header.id_column].empty())
+        row.fail(fmt::format("{} has no id", in_quotes(row.text())));
       ids.add(row[header.id_column], row.row_begin());
       for (std::size_t column = 0; column < width; ++column) {
         const std::string_view cell = row[column];

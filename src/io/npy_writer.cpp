@@ -48,7 +48,6 @@ class NpyWriter final : public RowsOnlyWriter {
 
  private:
   void begin_lines(std::size_t end) {
-    constexpr std::size_t flush_bytes = 1 << 18;
     for (; begun_ < end; ++begun_) {
       if (pending_.size() >= flush_bytes) {
         file_.write(pending_);

@@ -79,20 +79,42 @@ Params params_of(const Json& object) {
   return params;
 }
 
-class QueryReader {
+class QueryWorker final : public BlockWorker {
  public:
-  explicit QueryReader(const Graph& graph) : graph_(graph) {}
+  QueryWorker(const Graph& graph, std::vector<Query>& all) : graph_(graph), all_(all) {}
 
-  Query read(std::string_view line, std::size_t place) const {
-    Query query{.name = std::to_string(place)};
-    const Json object = parse_object(line);
-    for (const auto& item : object.items()) {
-      if (!item.value().is_null()) set(query, item.key(), item.value());
+  void parse(const Block& block) override {
+    found_.clear();
+    for_each_line(block, [&](const Block& line) {
+      const std::string_view text = trimmed(line.text);
+      if (is_blank_or_comment(text) || text.starts_with("//")) return;
+      try {
+        const Json object = parse_object(text);
+        Found& next = found_.emplace_back();
+        for (const auto& item : object.items()) {
+          if (item.value().is_null()) continue;
+          set(next.query, item.key(), item.value());
+          next.named |= item.key() == "name";
+        }
+      } catch (const InputError& error) {
+        line.fail(line.begin(), error.what());
+      }
+    });
+  }
+
+  void merge(const Block& /*block*/) override {
+    for (auto& [query, named] : found_) {
+      if (!named) query.name = std::to_string(all_.size());
+      all_.push_back(std::move(query));
     }
-    return query;
   }
 
  private:
+  struct Found {
+    Query query;
+    bool named = false;
+  };
+
   void set(Query& query, const std::string& key, const Json& value) const {
     Restrictions& restrictions = query.restrictions;
     if (key == "name") {
@@ -148,23 +170,16 @@ class QueryReader {
   }
 
   const Graph& graph_;
+  std::vector<Query>& all_;
+  std::vector<Found> found_;
 };
 
 }  // namespace
 
 std::vector<Query> read_queries(const std::string& path, const Graph& graph) {
-  const QueryReader reader(graph);
   std::vector<Query> queries;
   TextInput input(path);
-  for_each_line(input, [&](const Block& line) {
-    const std::string_view text = trimmed(line.text);
-    if (is_blank_or_comment(text) || text.starts_with("//")) return;
-    try {
-      queries.push_back(reader.read(text, queries.size()));
-    } catch (const InputError& error) {
-      line.fail(line.begin(), error.what());
-    }
-  });
+  read_blocks(input, {}, 0, [&] { return std::make_unique<QueryWorker>(graph, queries); });
   return queries;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/vectors.hpp"
 #include "io/escape.hpp"
 
 namespace kleene {
@@ -10,17 +11,12 @@ namespace {
 
 constexpr std::size_t gathered_rows = 1 << 19;
 
-template <class T>
-void append(std::vector<T>& column, std::span<const T> items) {
-  column.insert(column.end(), items.begin(), items.end());
-}
-
 template <class Item, class Append>
-void add_list(Lines& lines, const std::vector<Item>& items, std::string& text, Append append) {
+void add_list(Lines& lines, const std::vector<Item>& items, std::string& text, Append append_item) {
   text = '[';
   for (const Item item : items) {
     if (text.size() > 1) text += ',';
-    append(item);
+    append_item(item);
   }
   lines.add_formatted(text += ']');
 }
@@ -59,7 +55,7 @@ void RowPrinter::flush() {
 }
 
 void RowPrinter::print(const Rows& rows, std::span<const Run> runs) {
-  table_.add_rows(rows.nodes.size(), [&](Lines& lines, std::size_t row, std::size_t end) {
+  const auto print_piece = [&](Lines& lines, std::size_t row, std::size_t end) {
     const Names& ids = form_.graph.data()->ids;
     std::string text;
     for (auto run = std::ranges::upper_bound(runs, row, {}, &Run::end); row < end; ++run) {
@@ -80,7 +76,10 @@ void RowPrinter::print(const Rows& rows, std::span<const Run> runs) {
         if (form_.paths) print_path(lines, rows.paths[row], text);
       }
     }
-  });
+  };
+  // A path takes as long to print as dozens of plain rows.
+  if (form_.paths) return table_.add_rows(rows.nodes.size(), print_piece, 512);
+  table_.add_rows(rows.nodes.size(), print_piece);
 }
 
 void RowPrinter::print_states(Lines& lines, std::span<const StateRows> states,

@@ -3,12 +3,6 @@
 #include "core/in_order.hpp"
 
 namespace kleene {
-namespace {
-
-constexpr std::size_t piece_rows = 1 << 14;
-constexpr std::size_t flush_bytes = 1 << 18;
-
-}  // namespace
 
 Table::Table(const WriteOptions& options, std::vector<std::string> columns)
     : file_(options.path),
@@ -19,7 +13,7 @@ Table::Table(const WriteOptions& options, std::vector<std::string> columns)
   for (const std::string& column : columns_) pending_.add_formatted(column);
 }
 
-void Table::add_rows(std::size_t count, const Print& print) {
+void Table::add_rows(std::size_t count, const Print& print, std::size_t piece_rows) {
   if (count <= piece_rows) {
     print(pending_, 0, count);
     if (pending_.text().size() >= flush_bytes) flush();

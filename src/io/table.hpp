@@ -20,7 +20,7 @@ class Table {
 
   /// Many rows are shared among threads: each formats a piece that fits its cache, and writes it
   /// when its turn comes.
-  void add_rows(std::size_t count, const Print& print);
+  void add_rows(std::size_t count, const Print& print, std::size_t piece_rows = 1 << 14);
   void write(std::string_view text);
   void commit();
 

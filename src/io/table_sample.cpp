@@ -25,6 +25,22 @@ bool is_aligned_numbers(const std::vector<SampleRow>& rows) {
              rows, [](const SampleRow& row) { return std::ranges::all_of(row.fields, is_number); });
 }
 
+bool has_open_bracket(std::string_view text) {
+  const auto count = [text](char c) { return std::ranges::count(text, c); };
+  return count('(') > count(')') || count('[') > count(']') || count('{') > count('}');
+}
+
+/// As a comma does to `f(int,int) g()`, and a semicolon to `Lapp/Main;,Lapp/Web;`.
+bool cuts_an_id(const SampleRow& row) {
+  const auto starts_at_comma = [](const std::string& field) {
+    return field.size() > 1 && field[0] == ',' && !is_digit(field[1]);
+  };
+  if (row.text.find(";,") != std::string_view::npos &&
+      std::ranges::any_of(row.fields, starts_at_comma))
+    return true;
+  return std::ranges::any_of(row.fields, has_open_bracket) && !has_open_bracket(row.text);
+}
+
 }  // namespace
 
 bool is_number(std::string_view text) { return parse_number(text).kind != ParsedNumber::none; }
@@ -78,6 +94,7 @@ char detect_separator(const Block& head) {
     const std::vector<SampleRow> rows = sample_rows(head, separator);
     const auto divided =
         std::ranges::count_if(rows, [](const SampleRow& row) { return row.fields.size() >= 2; });
+    if (separator != '\t' && 2 * std::ranges::count_if(rows, cuts_an_id) > divided) continue;
     // As in a table of nodes whose one column is mostly empty.
     const auto open_ended = std::ranges::count_if(rows, [&](const SampleRow& row) {
       return row.fields.size() == 1 && trimmed(row.text).ends_with(separator);

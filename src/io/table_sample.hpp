@@ -31,7 +31,7 @@ Block peek_table(TextInput& input, std::string* last_comment = nullptr);
 /// The first few dozen rows of `head`, or those before a malformed one.
 std::vector<SampleRow> sample_rows(const Block& head, char separator);
 
-/// The first separator that divides most rows.
+/// The first separator that divides most rows, and not in the middle of their ids.
 char detect_separator(const Block& head);
 
 bool is_number(std::string_view text);

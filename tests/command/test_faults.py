@@ -66,6 +66,20 @@ def test_bad_usage_names_its_cause(kleene, line, cause):
     assert files(kleene) == ["deps.csv"]
 
 
+def test_outputs_are_checked_before_anything_is_read_or_replaced(kleene):
+    kleene.write("out.tsv", "earlier")
+    line = "hops deps.csv --from app -o out.tsv --stats"
+    assert "cannot write nowhere/s.json" in kleene.error(line, "nowhere/s.json")
+    assert "Is a directory" in kleene.error(line, ".")
+    assert "the same file" in kleene.error(line, "./out.tsv")
+    assert kleene.read("out.tsv") == "earlier"
+    assert "cannot write" in kleene.error("convert absent.csv nowhere/g.kg --threads 1")
+
+
+def test_a_mistyped_subcommand_is_named(kleene):
+    assert "unknown subcommand 'hop'" in kleene.error("hop deps.csv")
+
+
 def test_a_malformed_line_is_named(kleene):
     kleene.write("g.txt", "1 2\n2 3\n4\n")
     assert "g.txt:3" in kleene.error("reach g.txt --from 1")

@@ -53,6 +53,11 @@ def test_no_id_steers_a_terminal(kleene, output_format):
     assert "\x1b" not in kleene.error("reach star.csv --from", "\x1b[0m")
 
 
+def test_no_label_forges_a_line_of_info(kleene):
+    kleene.write("g.csv", 'src,dst,label\na,b,"x\nnodes\t9"\n')
+    assert kleene("info g.csv").splitlines()[5:] == ['label\t"x\\nnodes\\t9" (1 edges)']
+
+
 def test_no_id_is_a_formula_in_csv(kleene):
     write_star(kleene, ["=1+1", "+1+1", "-1+1", "@SUM(1)", "a;=1", "-5"])
     assert kleene("reach star.csv --from hub --output-format csv").splitlines()[2:] == [

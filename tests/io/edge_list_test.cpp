@@ -77,6 +77,31 @@ TEST_F(EdgeList, IdsAreTextInOrderOfAppearance) {
   EXPECT_EQ(edges("g.tsv", "\"Big\" Al\tf(a, b)\n"), "\"Big\" Al>f(a, b)");
 }
 
+TEST_F(EdgeList, PunctuationWithinIdsIsNoSeparator) {
+  EXPECT_EQ(edges("g.txt", "f(a,b) g()\ng() h[c,d]\n"), "f(a,b)>g() g()>h[c,d]");
+  EXPECT_EQ(edges("g.txt", "LA;,LB;\nLB;,LC;\n"), "LA;>LB; LB;>LC;");
+  EXPECT_EQ(edges("g.txt", "f(LA;)V,g()V\n"), "f(LA;)V>g()V");
+  EXPECT_THAT(refusal("g.txt", "a b {'weight': 3, 'c': 4}\n"), HasSubstr("--columns"));
+  EXPECT_EQ(edges("g.txt", "f (a),g [b\n"), "f (a)>g [b");
+  EXPECT_EQ(edges("g.txt", "1;2;,5\n"), "1>2:0.5");
+}
+
+TEST_F(EdgeList, BlocksEndBetweenRowsWhateverTheQuotes) {
+  const std::vector<std::pair<std::string, std::string>> fields{
+      {"\"a\"", "a"},     {"5\"", "5\""},   {"\"\"\"\"", "\""},     {"\"b,\n\"\"\n\"", "b,\n\"\n"},
+      {"\"\nc\"", "\nc"}, {"\"d,\"", "d,"}, {" \"e\nf\" ", "e\nf"}, {"g\"\"", "g\"\""}};
+  std::mt19937 random(3);
+  std::string text = "src,dst\n";
+  std::string expected;
+  for (int row = 0; row < 30'000; ++row) {
+    const auto& [source, source_id] = fields[random() % fields.size()];
+    const auto& [target, target_id] = fields[random() % fields.size()];
+    text += source + "," + target + std::string(random() % 800, ' ') + "\n";
+    expected += (row == 0 ? "" : " ") + source_id + ">" + target_id;
+  }
+  EXPECT_TRUE(edges("g.csv", text) == expected);
+}
+
 TEST_F(EdgeList, FilesWithoutEdgesAreEmptyGraphs) {
   for (const char* text : {"", "\n\n", "# nothing", "src,dst\n"}) {
     EXPECT_EQ(read_graph(write("g.csv", text)).node_count(), 0) << text;

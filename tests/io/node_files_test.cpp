@@ -75,6 +75,15 @@ TEST_F(NodeFiles, QueriesCarryTheirOwnRestrictions) {
   EXPECT_EQ(read[2].restrictions.limit, Number(std::int64_t{9007199254740993}));
 }
 
+TEST_F(NodeFiles, QueriesOfManyBlocksAreNamedByTheirPlace) {
+  std::string text;
+  for (int line = 0; line < 3000; ++line) text += "{}" + std::string(1000, ' ') + "\n# none\n";
+  const auto read = queries(text);
+  ASSERT_EQ(read.size(), 3000);
+  for (std::size_t place = 0; place < read.size(); ++place)
+    ASSERT_EQ(read[place].name, std::to_string(place));
+}
+
 TEST_F(NodeFiles, BadQueriesGiveTheirLine) {
   const auto refused = [&](const std::string& line) {
     return error_of([&] { queries("{}\n" + line); });
@@ -113,6 +122,7 @@ TEST_F(NodeFiles, TablesGiveAValueForEachNode) {
   EXPECT_EQ(std::get<1>(read[1].values)[2], 0.5);
   EXPECT_THAT(std::get<2>(read[2].values), ElementsAre("", "", "north", ""));
   EXPECT_EQ(columns("city,size\nNew York,8\n").at(0).name, "size");
+  EXPECT_THAT(error_of([&] { columns("id,size\n,1\n"); }), HasSubstr("n.csv:2: \",1\" has no id"));
   EXPECT_THAT(error_of([&] { columns("a,1\n"); }), HasSubstr("expected a header"));
   EXPECT_THAT(error_of([&] { columns("id,size\na,1\na,2\n"); }),
               HasSubstr("n.csv:3: the node \"a\" has a row already"));
