@@ -30,7 +30,7 @@ def files(kleene):
     ("line", "cause"),
     [
         ("", "subcommand"),
-        ("walk deps.csv", "walk"),
+        ("walk deps.csv", "unknown subcommand 'walk'"),
         ("reach", "GRAPH"),
         ("reach deps.csv", "--from"),
         ("reach missing.csv --from a", "missing.csv"),
@@ -74,10 +74,6 @@ def test_outputs_are_checked_before_anything_is_read_or_replaced(kleene):
     assert "the same file" in kleene.error(line, "./out.tsv")
     assert kleene.read("out.tsv") == "earlier"
     assert "cannot write" in kleene.error("convert absent.csv nowhere/g.kg --threads 1")
-
-
-def test_a_mistyped_subcommand_is_named(kleene):
-    assert "unknown subcommand 'hop'" in kleene.error("hop deps.csv")
 
 
 def test_a_malformed_line_is_named(kleene):
