@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "core/parallel.hpp"
-#include "graph/name_table.hpp"
 #include "io/numbers.hpp"
 
 namespace kleene {
@@ -89,7 +88,29 @@ void CellCollector::catch_up() {
   while (offsets_.size() <= count_) offsets_.push_back(bytes_.size());
 }
 
+Names::Texts CellCollector::take_cells() {
+  catch_up();
+  return {offsets_.finish(), bytes_.finish()};
+}
+
+void CellCollector::turn_to_codes() {
+  coded_ = std::make_unique<Coded>();
+  coded_->codes.append(number_all(coded_->names, take_cells(), count_, 1));
+}
+
 void CellCollector::append(std::span<const std::string_view> cells) {
+  // One cell of each block is looked at. A word that is missed shows at the end.
+  const auto filled = std::ranges::find_if_not(cells, &std::string_view::empty);
+  if (!coded_ && filled != cells.end() &&
+      DecimalMarks().parse(*filled).kind == ParsedNumber::none) {
+    turn_to_codes();
+  }
+  if (coded_) {
+    NameBatch batch(coded_->names);
+    for (const std::string_view cell : cells) batch.add(cell);
+    coded_->codes.append(batch.take_numbers());
+    return;
+  }
   for (const std::string_view cell : cells) {
     if (!cell.empty()) {
       catch_up();
@@ -100,13 +121,13 @@ void CellCollector::append(std::span<const std::string_view> cells) {
 }
 
 AttributeValues CellCollector::finish(bool decimal_commas, unsigned threads) {
-  catch_up();
-  return as_what_fits({offsets_.finish(), bytes_.finish()}, count_, decimal_commas, threads);
+  if (coded_) return TextValues{coded_->codes.finish(), coded_->names.finish()};
+  return as_what_fits(take_cells(), count_, decimal_commas, threads);
 }
 
 AttributeValues CellCollector::finish_as_names(unsigned threads) {
-  catch_up();
-  const Names::Texts cells{offsets_.finish(), bytes_.finish()};
+  if (coded_) return finish(false, threads);
+  const Names::Texts cells = take_cells();
   // pandas writes integers as `7.0` in a column that has empty cells.
   const bool numbers = all_plain(cells, count_, "") || all_plain(cells, count_, ".0");
   return numbers ? as_what_fits(cells, count_, false, threads)

@@ -146,9 +146,11 @@ std::vector<T> by_node(const Array<const T>& values, const std::vector<NodeId>& 
 
 std::vector<std::string> by_node(const TextValues& values, const std::vector<NodeId>& nodes,
                                  NodeId node_count) {
-  std::vector<std::string> column(node_count);
-  for (std::size_t row = 0; row < nodes.size(); ++row)
-    column[nodes[row]] = values.names[values.codes[row]];
+  std::vector<u32> codes(node_count, Names::absent);
+  for (std::size_t row = 0; row < nodes.size(); ++row) codes[nodes[row]] = values.codes[row];
+  std::vector<std::string> column;
+  column.reserve(node_count);
+  for (const u32 code : codes) column.push_back(code == Names::absent ? "" : values.names[code]);
   return column;
 }
 
@@ -266,6 +268,7 @@ std::vector<Column> read_node_columns(const std::string& path, const Graph& grap
   std::vector<CellCollector> cells(width);
   for_each_block(input, table_records(header.separator), [&](const Block& block) {
     IdBatch ids;
+    std::vector<std::vector<std::string_view>> found(width);
     RowReader row(block, header.separator);
     while (row.next()) {
       if (row.fields().size() > width) {
@@ -276,10 +279,10 @@ std::vector<Column> read_node_columns(const std::string& path, const Graph& grap
         row.fail(fmt::format("{} has no id", in_quotes(row.text())));
       ids.add(row[header.id_column], row.row_begin());
       for (std::size_t column = 0; column < width; ++column) {
-        const std::string_view cell = row[column];
-        if (column != header.id_column) cells[column].append({&cell, 1});
+        if (column != header.id_column) found[column].push_back(row[column]);
       }
     }
+    for (std::size_t column = 0; column < width; ++column) cells[column].append(found[column]);
     for (std::size_t place = 0; const NodeId node : ids.nodes(graph, block)) {
       if (listed[node]) {
         block.fail(ids.row(place),

@@ -127,6 +127,17 @@ TEST_F(EdgeList, OtherColumnsAreTypedAttributes) {
   EXPECT_EQ(attribute_of(graph, "index"), "3 - -");
 }
 
+TEST_F(EdgeList, AColumnThatTurnsToWordsKeepsItsNumbersAsWritten) {
+  std::string text = "src,dst,note\n";
+  std::string expected;
+  for (int row = 0; row < 3000; ++row) {
+    const char* const note = row % 5 == 0 ? "" : (row < 1000 ? "07" : "word");
+    text += fmt::format("a,b,{:1000}\n", note);
+    expected += fmt::format("{}'{}'", row == 0 ? "" : " ", note);
+  }
+  EXPECT_TRUE(attribute_of(read_graph(write("g.csv", text)), "note") == expected);
+}
+
 TEST_F(EdgeList, AmbiguousRowsNameTheOptionThatSettlesThem) {
   EXPECT_THAT(
       refusal("g.csv", "alice,bob\nbob,eve\n"),
