@@ -79,7 +79,9 @@ class RowReader {
 /// by its marks alone, and gives up on any other.
 [[gnu::always_inline]] inline bool RowReader::split_plain() {
   const char* field = at_;
-  if (field == block_.end() || starts_comment(*field) || *field == byte_order_mark[0]) return false;
+  if (field == block_.end() || *field == byte_order_mark[0]) return false;
+  // A comment may be indented.
+  if (starts_comment(*field) || *field == '\t') return false;
   const char separator = separator_;
   const char other_separator = separator == blanks ? '\t' : separator;
   std::string_view* const fields = fields_.data();

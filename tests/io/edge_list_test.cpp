@@ -23,6 +23,7 @@ TEST_F(EdgeList, EverySpellingGivesTheSameGraph) {
            "1,2,5\r\r\n2,3,7\r\r\n",
            "\357\273\2771, 2, 5\n2, 3, +7\n",
            "  1   2\t5  \n\n\n2\t\t3 7\n",
+           "src\tdst\tweight\tnote\n1\t2\t5\tx\n\t# indented\n2\t3\t7\n",
            "1\t2 5\n2\t3 7\n",
            "# a \"comment\n% another\n1 2 5\n  # inside\n2 3 7\n",
            "\"1\",\"2\",\"5\"\n\"2\" , \"3\",7\n",
