@@ -66,6 +66,18 @@ TEST_P(Extremes, LanesThatWaitForEachOtherKeepTheirOwnHops) {
   }
 }
 
+TEST_P(Extremes, AHubWithEverShorterWaysRoundIt) {
+  TestGraph graph = chain(1500, 1);
+  for (NodeId node = 2; node < graph.node_count; ++node)
+    graph.edges.push_back({0, node, std::int64_t{2} * node});
+  Request request{.analysis = Analysis::distances, .sources = {0, 0, 3}};
+  check(graph, request, each_shape());
+  // Stopping early must leave nothing behind for the next query.
+  request.restrictions.to = {{900}};
+  request.queries.push_back({.from = {1400}});
+  check(graph, request, each_shape());
+}
+
 TEST_P(Extremes, HopsOutgrow8And16Bits) {
   for (const NodeId nodes : {300, 66'000}) {
     check(chain(nodes, 1), {.analysis = Analysis::hops, .sources = {0, nodes - 256}}, each_shape());

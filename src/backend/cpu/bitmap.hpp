@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "backend/cpu/team.hpp"
 
@@ -23,6 +25,12 @@ inline void fetch_soon(const void* address) {
 /// 1 or 0, so that loops can add it up instead of branching on it.
 inline u32 test_bit(const u64* bits, u32 index) {
   return peek(bits[index / 64]) >> (index % 64) & 1;
+}
+
+/// The lowest that is set, or the number of bits.
+inline u64 first_bit(std::span<const u64> bits) {
+  const auto word = std::ranges::find_if(bits, [](u64 some) { return some != 0; });
+  return (word - bits.begin()) * 64 + (word == bits.end() ? 0 : std::countr_zero(*word));
 }
 
 template <class Visit>

@@ -171,8 +171,7 @@ void finish(const Adjacency& arcs, Forest forest, Test outside) {
 
 /// Makes the `giant` one tree, and each other node its own.
 void plant_giant(std::span<const u64> giant, std::span<NodeId> parents) {
-  const auto word = std::ranges::find_if(giant, [](u64 bits) { return bits != 0; });
-  const auto root = static_cast<NodeId>((word - giant.begin()) * 64 + std::countr_zero(*word));
+  const auto root = static_cast<NodeId>(first_bit(giant));
 #pragma omp for schedule(static)
   for (NodeId node = 0; node < static_cast<NodeId>(parents.size()); ++node)
     parents[node] = node - (node - root) * test_bit(giant.data(), node);

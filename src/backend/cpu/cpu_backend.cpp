@@ -192,14 +192,16 @@ class CpuBackend final : public Backend {
     }
     const u64 traversals = (u64{job.query_count} + spec.lanes - 1) / spec.lanes;
 
-    // Threads cost more to wake than a tiny job takes, but a forced topology runs as it would at
-    // scale.
-    const u64 work = (graph.arc_count + layout.node_count) * size.state_count * job.query_count;
-    const bool tiny = work < (1U << 16) && !std::has_single_bit(job.plan.rule.allowed);
+    // Threads cost more to wake than a tiny job takes, and their barriers more than the rounds of a
+    // small graph. But a forced topology runs as it would at scale.
+    const u64 items = (graph.arc_count + layout.node_count) * size.state_count;
+    const bool forced = std::has_single_bit(job.plan.rule.allowed);
+    const bool tiny = items * job.query_count < (1U << 16) && !forced;
+    const bool small = items < (1U << 15) && !forced;
     auto apart = static_cast<unsigned>(std::min<u64>(tiny ? 1 : most_searches(size), traversals));
-    if (job.plan.shape != Shape::block && 2 * apart <= info_.processors) {
+    if (job.plan.shape != Shape::block && 2 * apart <= info_.processors && !tiny && !small) {
       apart = 1;
-      spec.threads = tiny ? 1 : info_.processors;
+      spec.threads = info_.processors;
     }
     if (searches_spec_ != spec || searches_.size() != apart || !forest_.empty()) release_scratch();
     searches_spec_ = spec;

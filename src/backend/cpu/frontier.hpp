@@ -38,15 +38,6 @@ class SlotQueue {
   alignas(64) u64 offered_ = 0;
 };
 
-/// Calls `visit(slot)` on about one in `stride` of the set bits, and on at least one if any is set.
-template <class Visit>
-void sample_bits(std::span<const u64> bits, u64 stride, const Visit& visit) {
-  const auto first = std::ranges::find_if(bits, [](u64 word) { return word != 0; });
-  for (u64 word = first - bits.begin(); word < bits.size(); word += stride) {
-    for_each_bit(bits[word], [&](u32 bit) { visit(static_cast<Slot>(word * 64 + bit)); });
-  }
-}
-
 /// The slots that a round works on. Each lies either in the queue or in the bitmap.
 class Frontier {
  public:
@@ -67,10 +58,13 @@ class Frontier {
   void to_queue(Team team);
   void clear(Team team);
 
+  /// Calls `visit(slot)` on at least one member, and on about one in `stride`.
   template <class Visit>
   void sample(u64 stride, const Visit& visit) const {
     for (u64 at = 0; at < queue().size(); at += stride) visit(queue()[at]);
-    if (!is_queue()) sample_bits(bits_, stride, visit);
+    if (is_queue()) return;
+    for (u64 word = first_bit(bits_) / 64; word < bits_.size(); word += stride)
+      for_each_bit(bits_[word], [&](u32 bit) { visit(static_cast<Slot>(word * 64 + bit)); });
   }
 
   /// Calls `body(slots, worker)` on chunks of the members.

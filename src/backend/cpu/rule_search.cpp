@@ -184,7 +184,7 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
   }
 
   bool advance() override {
-    while (has_lead() && waiting_.size() == 0) next_turn();
+    while (has_lead() && this->idle()) next_turn();
     if (!has_lead()) return Base::advance();
     ++this->free_rounds_;
     frontier_.clear(this->team_);

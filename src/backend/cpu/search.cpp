@@ -213,11 +213,15 @@ u32 Search::push_wave() {
       tails = {own.data(),
                std::copy_n(wave.ahead.data(), std::exchange(wave.count, 0), own.data())};
       trail_.append(tails, shared_);
+      wave.kept += tails.size();
     }
     wave.room = 0;
   });
   u32 longest = 0;
-  for (Wave& wave : waves_) longest = std::max(longest, std::exchange(wave.rounds, 0));
+  for (Wave& wave : waves_) {
+    longest = std::max(longest, std::exchange(wave.rounds, 0));
+    edges_so_far_ += std::exchange(wave.kept, 0) * run_->graph.arc_count / run_->graph.stride;
+  }
   return longest;
 }
 

@@ -86,6 +86,8 @@ struct alignas(64) Wave {
   /// 0 outside a wave and in its last round.
   u32 room = 0;
   u32 rounds = 0;
+  /// All that it has kept back.
+  u64 kept = 0;
 };
 
 inline constexpr u32 crawl_arcs = 16;

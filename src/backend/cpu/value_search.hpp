@@ -2,6 +2,7 @@
 // lowest values from it; with negative weights it takes them all, which is Bellman and Ford's way.
 #pragma once
 
+#include "backend/cpu/backlog.hpp"
 #include "backend/cpu/replicas.hpp"
 #include "backend/cpu/search.hpp"
 #include "backend/cpu/sift.hpp"
@@ -23,7 +24,8 @@ class ValueSearch : public Search {
       : Search(spec, measuring),
         values_(arena_.filled(spec.slot_count, unreached)),
         replicas_(arena_, values_, spec.slot_count, spec.threads),
-        waiting_(arena_, spec.slot_count, spec.queue_capacity) {}
+        waiting_(arena_, spec.slot_count, spec.queue_capacity),
+        throttle_(arena_, spec.slot_count) {}
 
   void read(std::span<const Slot> slots, u32 /*group*/, Readings& readings) const override {
     Readings::Lane& lane = readings.lanes[0];
@@ -120,6 +122,7 @@ class ValueSearch : public Search {
                    : unreached;
     top_ = unreached;
     window_.open(plan.first_step);
+    throttle_.open();
     settled_targets_ = 0;
     for_each_seed([&](Slot seed, u32) {
       values_[seed] = 0;
@@ -145,21 +148,40 @@ class ValueSearch : public Search {
       replicas_.abandon();
     }
     frontier_.clear(team_);
-    if (!run_->job.plan.ordered || waiting_.size() == 0) {
+    if (!run_->job.plan.ordered || idle()) {
       waiting_.drain(frontier_);
       return true;
     }
     select_window();
     if (!run_->job.targets || !targets_settled()) return true;
+    backlog_.take_all(values_.data(), [&](Slot slot) { waiting_.add(slot); });
     waiting_.drain(frontier_);
     return false;
   }
 
+  bool idle() const { return waiting_.size() == 0 && backlog_.size() == 0; }
+
   void select_window() {
-    slide_window();
-    waiting_.select(frontier_, [this](unsigned worker) {
-      return [values = values_for(worker), top = top_](Slot slot) { return values[slot] <= top; };
+    if (throttle_.engaged()) {
+      select_from_backlog();
+    } else {
+      slide_window();
+      waiting_.select(frontier_, [this](unsigned worker) {
+        return [values = values_for(worker), top = top_](Slot slot) { return values[slot] <= top; };
+      });
+    }
+    throttle_.note(frontier_);
+  }
+
+  void select_from_backlog() {
+    waiting_.drain(frontier_);
+    frontier_.for_chunks({}, [&](std::span<const Slot> slots, unsigned) {
+      for (const Slot slot : slots) backlog_.add(slot, values_[slot]);
     });
+    frontier_.clear(team_);
+    top_ = backlog_.take_lowest(throttle_.allowance(backlog_.size()), values_.data(),
+                                [&](Slot slot) { waiting_.add(slot); });
+    waiting_.drain(frontier_);
   }
 
   void slide_window() {
@@ -193,9 +215,10 @@ class ValueSearch : public Search {
   }
 
   void prepare(Topology topology) override {
-    // Making the copies must cost less than the round.
+    // Making the copies must cost less than the round, and several arcs must contend for a slot.
     const bool wide =
-        replicas_.current() || sample_.edges * 16 > static_cast<float>(spec_.slot_count);
+        replicas_.current() || (sample_.edges * 16 > static_cast<float>(spec_.slot_count) &&
+                                all_arcs() > 2 * spec_.slot_count);
     replicated_ = shared_ && wide && replicas_.available() &&
                   (topology == Topology::sparse || topology == Topology::hybrid);
     if (replicated_) replicas_.refresh(team_);
@@ -212,6 +235,8 @@ class ValueSearch : public Search {
   /// This round works on the replicas.
   bool replicated_ = false;
   Worklist waiting_;
+  Backlog<Value> backlog_;
+  Throttle throttle_;
   Window window_;
   std::vector<double> window_sample_;
   Value top_ = unreached;

@@ -50,8 +50,14 @@ class Worklist {
   template <class Visit>
   void sample(u64 wanted, const Visit& visit) const {
     const u64 stride = size() / wanted + 1;
-    if (queue_.overflowed()) return sample_bits(bits_, stride, visit);
-    for (u64 at = 0; at < size(); at += stride) visit(queue_.slots()[at]);
+    if (!queue_.overflowed()) {
+      for (u64 at = 0; at < size(); at += stride) visit(queue_.slots()[at]);
+      return;
+    }
+    // Single bits, since the members of one word often have like values.
+    for (u64 slot = first_bit(bits_); slot < bits_.size() * 64; slot += stride) {
+      if (test_bit(bits_.data(), static_cast<Slot>(slot)) != 0) visit(static_cast<Slot>(slot));
+    }
   }
 
   /// Moves the members that are due into an empty frontier. `due_for(worker)` gives the test of a
