@@ -54,6 +54,9 @@ struct TableColumns {
 /// Throws an `InputError` if the columns do not make a graph.
 Graph graph_from_table(const TableColumns& columns);
 
+/// `Graph::node` for each of `ids`, and far quicker for many.
+std::vector<NodeId> find_nodes(const Graph& graph, const ColumnView& ids);
+
 /// Which column is which, by place.
 struct ColumnRoles {
   std::size_t source = 0;

@@ -2,8 +2,6 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
-#include <cmath>
-
 #include "convert.hpp"
 #include "kleene/error.hpp"
 #include "kleene/read.hpp"
@@ -107,21 +105,10 @@ Graph decode(const nb::list& pieces) {
   return without_gil([&] { return decode_graph(views); });
 }
 
-/// The offsets and bytes of some texts, and the place of the first item that is no text, if any.
-/// Such items count as "".
 nb::tuple join_texts(const nb::list& items) {
-  std::vector<std::int64_t> offsets{0};
-  offsets.reserve(items.size() + 1);
-  std::vector<std::uint8_t> bytes;
-  std::optional<std::size_t> other;
-  std::string text;
-  for (const nb::handle item : items) {
-    text.clear();
-    if (!append_text(item, text) && !other) other = offsets.size() - 1;
-    bytes.insert(bytes.end(), text.begin(), text.end());
-    offsets.push_back(std::ssize(bytes));
-  }
-  return nb::make_tuple(array_of(std::move(offsets)), array_of(std::move(bytes)), other);
+  JoinedTexts texts(items);
+  return nb::make_tuple(array_of(std::move(texts.offsets)), array_of(std::move(texts.bytes)),
+                        texts.other);
 }
 
 nb::object roles_of(nb::handle names, std::optional<std::pair<std::size_t, std::size_t>> ends) {

@@ -23,6 +23,38 @@ GilReleased::~GilReleased() {
   }
 }
 
+std::vector<std::uint32_t> numbers_of(nb::handle packed) {
+  if (!nb::isinstance<nb::bytes>(packed)) {
+    const auto items = span_of<std::uint32_t>(packed);
+    return {items.begin(), items.end()};
+  }
+  const auto bytes = nb::borrow<nb::bytes>(packed);
+  std::vector<std::uint32_t> numbers(bytes.size() / sizeof(std::uint32_t));
+  std::copy_n(bytes.c_str(), std::span(numbers).size_bytes(),
+              reinterpret_cast<char*>(numbers.data()));
+  return numbers;
+}
+
+JoinedTexts::JoinedTexts(nb::handle items) {
+  constexpr Py_ssize_t lead = 16;
+  PyObject* const list = items.ptr();
+  offsets.reserve(static_cast<std::size_t>(PySequence_Fast_GET_SIZE(list)) + 1);
+  offsets.push_back(0);
+  for (Py_ssize_t row = 0; row < PySequence_Fast_GET_SIZE(list); ++row) {
+    if (row + lead < PySequence_Fast_GET_SIZE(list)) {
+      const auto* coming = reinterpret_cast<char*>(PySequence_Fast_GET_ITEM(list, row + lead));
+      __builtin_prefetch(coming);
+      __builtin_prefetch(coming + sizeof(PyASCIIObject));
+    }
+    if (!append_text(nb::borrow(PySequence_Fast_GET_ITEM(list, row)), bytes) && !other) other = row;
+    offsets.push_back(std::ssize(bytes));
+  }
+}
+
+nb::object error_type(const char* name) {
+  return nb::module_::import_("kleene._errors").attr(name);
+}
+
 ColumnView column_of(nb::handle column) {
   if (nb::isinstance<nb::tuple>(column)) {
     const auto bytes = span_of<std::uint8_t>(column[1]);

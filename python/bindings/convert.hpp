@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@ namespace nb = nanobind;
 namespace kleene::python {
 
 void bind_graph(nb::module_& module);
+void bind_questions(nb::module_& module);
 void bind_building(nb::module_& module);
 void bind_programs(nb::module_& module);
 void bind_solving(nb::module_& module);
@@ -34,11 +36,24 @@ std::span<const T> span_of(nb::handle array) {
   return {view.data(), view.size()};
 }
 
-template <class T>
-std::vector<T> vector_of(nb::handle array) {
-  const std::span<const T> items = span_of<T>(array);
-  return {items.begin(), items.end()};
-}
+/// Of `Packed` in _core.pyi: nodes or labels.
+std::vector<std::uint32_t> numbers_of(nb::handle packed);
+/// Packed cuts are three numbers each, of which the last may be this.
+inline constexpr LabelId any_label = ~LabelId{0};
+
+/// The texts of a list or a tuple, end to end.
+struct JoinedTexts {
+  explicit JoinedTexts(nb::handle items);
+  TextColumn column() const { return {offsets, bytes.data()}; }
+
+  std::vector<std::int64_t> offsets;
+  std::string bytes;
+  /// The place of the first item that is no text. Such items count as "".
+  std::optional<std::size_t> other;
+};
+
+/// A class of _errors.py.
+nb::object error_type(const char* name);
 
 /// An array of int32, int64 or float64, or the offsets and bytes of texts.
 ColumnView column_of(nb::handle column);
@@ -60,11 +75,12 @@ nb::object numpy_of(void* items, std::span<const std::size_t> shape, nb::dlpack:
 /// A NumPy array that takes the items over.
 template <class Items>
 nb::object array_of(Items items) {
-  using Item = typename Items::value_type;
+  using Given = typename Items::value_type;
+  using Item = std::conditional_t<std::is_same_v<Given, char>, std::uint8_t, Given>;
   const auto held = std::make_shared<Items>(std::move(items));
   // An empty array still needs an address.
-  static Item none{};
-  Item* const first = held->empty() ? &none : held->data();
+  static Given none{};
+  Given* const first = held->empty() ? &none : held->data();
   return numpy_of(first, std::array{held->size()}, nb::dtype<Item>(), keep(held));
 }
 

@@ -1,35 +1,15 @@
 // A graph's facts, its ids, and the files that name its nodes.
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 
 #include <array>
-#include <charconv>
-#include <cstring>
 
 #include "convert.hpp"
-#include "kleene/dataflow.hpp"
 #include "kleene/read.hpp"
 #include "kleene/write.hpp"
 
 namespace kleene::python {
 namespace {
-
-nb::object nodes_of(const Graph& graph, nb::handle ids) {
-  std::vector<NodeId> nodes;
-  if (nb::isinstance<nb::list>(ids)) {
-    for (const nb::handle id : nb::borrow<nb::list>(ids)) {
-      nodes.push_back(graph.node(text_of(id, "a node")));
-    }
-  } else {
-    std::array<char, 20> digits{};
-    for (const std::int64_t id : span_of<std::int64_t>(ids)) {
-      nodes.push_back(
-          graph.node({digits.data(), std::to_chars(digits.begin(), digits.end(), id).ptr}));
-    }
-  }
-  return array_of(std::move(nodes));
-}
 
 nb::list text_ids(const Graph& graph, nb::handle nodes) {
   nb::list ids;
@@ -50,7 +30,7 @@ void integer_ids(const Graph& graph, nb::handle nodes,
 /// For each edge and the node at which a path takes it.
 nb::object backwards(const Graph& graph, nb::handle nodes, nb::handle edges) {
   const auto rows = span_of<std::int64_t>(edges);
-  const Witness steps{vector_of<NodeId>(nodes), {rows.begin(), rows.end()}, {}};
+  const Witness steps{numbers_of(nodes), {rows.begin(), rows.end()}, {}};
   std::vector<std::uint8_t> flags(rows.size());
   for (std::size_t step = 0; step < flags.size(); ++step) {
     flags[step] = walks_backwards(graph, steps, step) ? 1 : 0;
@@ -112,40 +92,6 @@ nb::list encode(const Graph& graph, std::size_t most) {
   return pieces;
 }
 
-template <class T>
-nb::object array_or_none(const std::optional<std::vector<T>>& items) {
-  return items ? array_of(*items) : nb::none();
-}
-
-/// The fields of `Query` and `Restrictions` in _batch.py.
-nb::list queries_in(const Graph& graph, nb::handle path) {
-  const std::string file = text_of(path, "a path");
-  nb::list listed;
-  for (const Query& query : without_gil([&] { return read_queries(file, graph); })) {
-    const auto& [to, labels, avoid, cut, limit, pattern] = query.restrictions;
-    nb::list cuts;
-    if (cut) {
-      for (const Cut& edge : *cut) cuts.append(nb::make_tuple(edge.src, edge.dst, edge.label));
-    }
-    nb::dict params;
-    for (const auto& [name, value] : query.params) params[str_of(name)] = value;
-    const auto restrictions = nb::make_tuple(
-        array_or_none(to), array_or_none(labels), array_or_none(avoid),
-        cut ? nb::object(cuts) : nb::none(), limit, pattern ? str_of(*pattern) : nb::none());
-    listed.append(nb::make_tuple(str_of(query.name), array_of(query.from), restrictions, params));
-  }
-  return listed;
-}
-
-nb::list facts_in(const Graph& graph, nb::handle path) {
-  const std::string file = text_of(path, "a path");
-  nb::list listed;
-  for (FactNodes& fact : without_gil([&] { return read_facts(file, graph); })) {
-    listed.append(nb::make_tuple(str_of(fact.fact), array_of(std::move(fact.nodes))));
-  }
-  return listed;
-}
-
 nb::list node_columns_in(const Graph& graph, nb::handle path) {
   const std::string file = text_of(path, "a path");
   nb::list listed;
@@ -174,14 +120,9 @@ void bind_graph(nb::module_& module) {
       .def_prop_ro("has_integer_ids", &Graph::has_integer_ids)
       .def("info", describe)
       .def("detached", &Graph::detached)
-      .def("nodes_of", nodes_of)
       .def("text_ids", text_ids)
       .def("integer_ids", integer_ids)
       .def("backwards", backwards)
-      .def(
-          "label",
-          [](const Graph& graph, nb::handle name) { return graph.label(text_of(name, "a label")); },
-          nb::arg().none())
       .def("label_name",
            [](const Graph& graph, LabelId label) { return str_of(graph.label_name(label)); })
       .def("encode", encode)
@@ -194,8 +135,6 @@ void bind_graph(nb::module_& module) {
              return array_of(without_gil(
                  [&, file = text_of(path, "a path")] { return read_nodes(file, graph); }));
            })
-      .def("read_queries", queries_in)
-      .def("read_facts", facts_in)
       .def("read_node_columns", node_columns_in);
 }
 

@@ -1,7 +1,5 @@
 #include "job.hpp"
 
-#include <nanobind/stl/optional.h>
-
 #include <cmath>
 
 #include "kleene/error.hpp"
@@ -53,14 +51,14 @@ Restrictions restrictions_of(nb::handle given) {
   const auto fields = nb::borrow<nb::tuple>(given);
   std::size_t place = 0;
   for (auto* list : {&all.to, &all.labels, &all.avoid}) {
-    if (const nb::handle items = fields[place++]; !items.is_none())
-      *list = vector_of<NodeId>(items);
+    if (const nb::handle items = fields[place++]; !items.is_none()) *list = numbers_of(items);
   }
   if (const nb::handle cut = fields[place++]; !cut.is_none()) {
     auto& edges = all.cut.emplace();
-    for (const nb::handle edge : cut) {
-      edges.push_back({nb::cast<NodeId>(edge[0]), nb::cast<NodeId>(edge[1]),
-                       nb::cast<std::optional<LabelId>>(edge[2])});
+    const std::vector<std::uint32_t> numbers = numbers_of(cut);
+    for (std::size_t at = 0; at + 2 < numbers.size(); at += 3) {
+      edges.push_back({numbers[at], numbers[at + 1]});
+      if (numbers[at + 2] != any_label) edges.back().label = numbers[at + 2];
     }
   }
   if (const nb::handle limit = fields[place++]; !limit.is_none())
@@ -108,9 +106,10 @@ Job::Job(Graph graph, nb::handle batch, nb::handle program) : graph_(std::move(g
   if (asked <= Kind::distances) request_.analysis = static_cast<Analysis>(asked);
   request_.output =
       choose<Output>(field(output), {"rows", "summary", "per_node", "count"}, "output");
-  request_.sources = vector_of<NodeId>(field(sources));
+  request_.sources = numbers_of(field(sources));
+  request_.queries.reserve(nb::len(field(queries)));
   for (const nb::handle query : field(queries)) {
-    request_.queries.push_back({text_of(query[0], "a name"), vector_of<NodeId>(query[1]),
+    request_.queries.push_back({text_of(query[0], "a name"), numbers_of(query[1]),
                                 restrictions_of(query[2]), params_of(query[3])});
   }
   request_.restrictions = restrictions_of(field(restrictions));

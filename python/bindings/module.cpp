@@ -16,8 +16,7 @@ namespace {
 
 void translate(const std::exception_ptr& failure, void* /*payload*/) {
   const auto raise = [](const char* type, const char* message) {
-    PyErr_SetObject(nb::module_::import_("kleene._errors").attr(type).ptr(),
-                    str_of(printable(message)).ptr());
+    PyErr_SetObject(error_type(type).ptr(), str_of(printable(message)).ptr());
   };
   try {
     std::rethrow_exception(failure);
@@ -90,6 +89,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("gpu_stream", gpu_stream, nb::call_guard<GilReleased>());
   module.def("download", download);
   bind_graph(module);
+  bind_questions(module);
   bind_building(module);
   bind_programs(module);
   bind_solving(module);

@@ -90,6 +90,8 @@ def _is_ready(values: Any, dtypes: frozenset[np.dtype[Any]]) -> TypeGuard[NDArra
 
 def _read(values: Any, what: str) -> tuple[Column, NDArray[np.bool_] | None]:
     """Texts or an array of any numbers, and which of them are missing."""
+    if type(values) is list:
+        return _read_objects(values, what)
     if type(values) is not np.ndarray:
         if isinstance(values, str | bytes):
             raise InputError(f"{what} must be a column of values, not one string")
@@ -115,10 +117,10 @@ def _read(values: Any, what: str) -> tuple[Column, NDArray[np.bool_] | None]:
 def _read_objects(items: list[Any], what: str) -> tuple[Column, NDArray[np.bool_] | None]:
     if not items:
         return np.empty(0, np.int64), None
-    types = set(map(type, items))
+    types = {str} if isinstance(items[0], str) else set(map(type, items))
     if all(issubclass(each, int | np.integer) for each in types):
         try:
-            return np.array(items, np.int64), None
+            return np.fromiter(items, np.int64, len(items)), None
         except OverflowError:
             pass
     elif all(issubclass(each, int | float | np.number | None) for each in types):

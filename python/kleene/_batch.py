@@ -8,30 +8,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Column, as_array, value_column
+from ._arrays import Column, value_column
 from ._errors import InputError
 from ._ids import Ids
 
 NO_NODES: _core.Nodes = np.empty(0, np.uint32)
-
-
-class Restrictions(NamedTuple):
-    to: _core.Nodes | None = None
-    labels: NDArray[np.uint32] | None = None
-    avoid: _core.Nodes | None = None
-    cut: list[tuple[int, int, int | None]] | None = None
-    limit: float | None = None
-    pattern: str | None = None
-
-
-class Query(NamedTuple):
-    name: str | int
-    seeds: _core.Nodes
-    restrictions: Restrictions | None = None
-    params: dict[str, float] | None = None
+_INTEGERS = (int, np.integer)
 
 
 class Program(NamedTuple):
@@ -44,14 +28,14 @@ class Program(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """The bindings read these fields, and those above, by their places."""
+    """The bindings read these fields by their places."""
 
     kind: str
     output: str
     #: One of these two is empty.
     sources: _core.Nodes
-    queries: Sequence[Query] = ()
-    restrictions: Restrictions | None = None
+    queries: Sequence[_core.Query] = ()
+    restrictions: _core.Restrictions | None = None
     direction: str = "forward"
     paths: bool = False
     #: The shape, the topology and the passes.
@@ -84,88 +68,35 @@ parse_rules = lru_cache(64)(_core.Rules)
 parse_grammar = lru_cache(64)(_core.Grammar)
 
 
-def restrictions(
-    ids: Ids,
-    to: Any = None,
-    labels: Any = None,
-    avoid: Any = None,
-    cut: Any = None,
-    limit: float | None = None,
-    pattern: str | None = None,
-) -> Restrictions:
-    if labels is not None:
-        names = [labels] if isinstance(labels, str | int) else labels
-        labels = np.fromiter(map(ids.graph.label, names), np.uint32)
-    return Restrictions(
-        None if to is None else ids.nodes(to),
-        labels,
-        None if avoid is None else ids.nodes(avoid),
-        None if cut is None else _cuts(ids, cut),
-        limit,
-        pattern,
-    )
+def merged(sources: _core.Nodes) -> list[_core.Query]:
+    return [("merged", sources, None, None)]
 
 
-def _cuts(ids: Ids, cut: Any) -> list[tuple[int, int, int | None]]:
-    edges = cut if type(cut) is list else as_array(cut).tolist()
-    if not all(isinstance(edge, tuple | list) and len(edge) in (2, 3) for edge in edges):
-        raise InputError("cut must list edges, each as (source, target) or (source, target, label)")
-    ends = ids.nodes([end for edge in edges for end in edge[:2]]).tolist()
-    labels = [ids.graph.label(edge[2]) if len(edge) == 3 else None for edge in edges]
-    return list(zip(ends[::2], ends[1::2], labels, strict=True))
-
-
-def queries(ids: Ids, given: Any, sources: _core.Nodes | None) -> list[Query]:
+def queries(ids: Ids, given: Any, sources: _core.Nodes | None) -> list[_core.Query]:
     """From mappings with the keys of a line of JSON Lines, or from a file of those."""
     if isinstance(given, str | os.PathLike):
-        lines = ids.graph.read_queries(os.fsdecode(given))
-        return [
-            Query(name, seeds if len(seeds) else _shared(name, sources), Restrictions(*own), params)
-            for name, seeds, own, params in lines
-        ]
-    return [_query(ids, place, line, sources) for place, line in enumerate(given)]
+        return _core.queries_in(ids.graph, os.fsdecode(given), sources)
+    return _core.queries_of(ids, given, sources)
 
 
-def _query(ids: Ids, place: int, line: Any, sources: _core.Nodes | None) -> Query:
-    if not isinstance(line, Mapping):
-        raise InputError(f"query {place} must be a dict, such as {{'from': [...]}}")
-    own = dict(line)
-    name, seeds, params = own.pop("name", place), own.pop("from", None), own.pop("params", None)
-    if unknown := own.keys() - Restrictions._fields:
-        known = ", ".join(("name", "from", *Restrictions._fields, "params"))
-        raise InputError(f"query {name!r}: unknown key {unknown.pop()!r}; the keys are {known}")
-    try:
-        seeds = None if seeds is None else ids.nodes(seeds)
-        barriers = restrictions(ids, **own) if own else None
-    except InputError as error:
-        raise InputError(f"query {name!r}: {error}") from None
-    seeds = _shared(name, sources) if seeds is None else seeds
-    return Query(_name(name), seeds, barriers, None if params is None else dict(params))
-
-
-def _name(name: Any) -> str | int:
-    return int(name) if isinstance(name, int | np.integer) else str(name)
-
-
-def _shared(name: Any, sources: _core.Nodes | None) -> _core.Nodes:
-    if sources is None:
-        raise InputError(f"query {name!r} has no sources: give it 'from', or pass sources")
-    return sources
-
-
-def facts(ids: Ids, gen: Any, kill: Any) -> list[Query]:
+def facts(ids: Ids, gen: Any, kill: Any) -> list[_core.Query]:
     """Each as a query from the nodes that generate it, avoiding those that kill it."""
 
-    def by_fact(given: Any) -> dict[Any, _core.Nodes]:
+    def by_fact(given: Any) -> dict[Any, _core.Packed]:
         if isinstance(given, str | os.PathLike):
-            return dict(ids.graph.read_facts(os.fsdecode(given)))
+            return _core.facts_in(ids.graph, os.fsdecode(given))
         if not isinstance(given, Mapping):
             raise InputError("gen and kill must each map facts to their nodes, or name a file")
-        return {fact: ids.nodes(nodes) for fact, nodes in given.items()}
+        return _core.facts_of(ids, dict(given))
 
-    born, killed = by_fact(gen), by_fact({} if kill is None else kill)
+    born, killed = by_fact(gen), {} if kill is None else by_fact(kill)
     return [
-        Query(_name(fact), born.get(fact, NO_NODES), Restrictions(avoid=killed.get(fact)))
+        (
+            int(fact) if isinstance(fact, _INTEGERS) else str(fact),
+            b"" if (seeds := born.get(fact)) is None else seeds,
+            (None, None, killed.get(fact), None, None, None),
+            None,
+        )
         for fact in born | killed
     ]
 

@@ -138,7 +138,7 @@ class ClusterGraph(Queries):
             return self._write_parts(batch, delivery)
         if delivery.form != "dense" or delivery.on_gpu:
             raise InputError("a cluster gives tables, matrices on the host, and Parquet")
-        if any(query.restrictions and query.restrictions.to is not None for query in batch.queries):
+        if any(_target_count(own) is not None for _, _, own, _ in batch.queries):
             raise InputError("on a cluster, the queries of a dense result must share their targets")
         matrix = job.empty_matrix(delivery.as_reals)
         for first, lines in self._shards(batch, delivery, self._shard_size(batch)):
@@ -196,8 +196,7 @@ class ClusterGraph(Queries):
         return {name: np.concatenate([answer.pop(name) for answer in answers]) for name in names}
 
     def _chunks(self, batch: Batch, delivery: Delivery) -> Iterator[Table]:
-        to = batch.restrictions and batch.restrictions.to
-        most_rows = len(to) if isinstance(to, np.ndarray) else self._ids.graph.node_count
+        most_rows = _target_count(batch.restrictions) or self._ids.graph.node_count
         size = self._shard_queries or max(delivery.chunk_rows // max(most_rows, 1), 1)
         for first, answer in self._shards(batch, delivery, size):
             yield _results.rows(self._ids, batch, _renumbered(first, answer))
@@ -226,6 +225,11 @@ class ClusterGraph(Queries):
             os.rename(partial, folder)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _target_count(restrictions: _core.Restrictions | None) -> int | None:
+    to = None if restrictions is None else restrictions[0]
+    return None if to is None else len(np.frombuffer(to, np.uint32))
 
 
 def _part_name(first_query: int) -> str:

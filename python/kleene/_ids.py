@@ -44,7 +44,7 @@ class Ids:
         elif type(ids) is not list:
             ids = self._flat(ids)
         if self.given is None:
-            return self.graph.nodes_of(ids)
+            return _core.nodes_of(self.graph, ids)
         try:
             return np.fromiter(map(self._places.__getitem__, ids), np.uint32, len(ids))
         except KeyError as error:

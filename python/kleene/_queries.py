@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar, 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _batch
-from ._batch import NO_NODES, Batch, Program, Query
+from . import _batch, _core
+from ._batch import NO_NODES, Batch, Program
 from ._errors import InputError
 from ._ids import Ids
 from ._table import Table
@@ -102,7 +102,6 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _with_options(method: _Method) -> _Method:
-
     method.__doc__ = "\n\n".join(inspect.cleandoc(each.__doc__ or "") for each in (method, Options))
     return method
 
@@ -290,7 +289,7 @@ class Queries(ABC):
         if nodes is None:
             nodes = ids.every_node()
         if merge:
-            return Batch(kind, output, NO_NODES, [Query("merged", nodes)], program=program)
+            return Batch(kind, output, NO_NODES, _batch.merged(nodes), program=program)
         return Batch(kind, output, nodes, program=program)
 
     def _rules(
@@ -344,7 +343,7 @@ class Queries(ABC):
             "rows" if output in ("dense", "chunks") else output,
             sources,
             queries,
-            _batch.restrictions(self._ids, to, labels, avoid, cut, limit, pattern),
+            _core.restrictions_of(self._ids, to, labels, avoid, cut, limit, pattern),
             "reverse" if reverse else "undirected" if undirected else "forward",
             bool(paths) or delivery.form == "dot",
             (shape, topology, dict(passes or {})) if shape or topology or passes else None,

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ._arrays import objects
 from ._batch import Batch, parse_rules
 from ._errors import Error, InputError
 from ._ids import Ids
-from ._table import Maker, Table
+from ._table import Lists, Maker, Table
 
 _TOP = 2
 
@@ -66,33 +65,25 @@ def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
 def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[Any]:
     if not batch.queries:
         return ids.of(batch.sources[which])
-    names = [query.name for query in batch.queries]
+    names = [query[0] for query in batch.queries]
     if all(isinstance(name, int) for name in names):
         return np.array(names)[which]
     return objects(list(map(str, names)))[which]
 
 
 def _add_paths(columns: dict[str, NDArray[Any] | Maker], ids: Ids, answer: _core.Answer) -> None:
-    nodes, sizes = answer["path_nodes"], answer["path_sizes"]
+    nodes, edges, sizes = answer["path_nodes"], answer["path_edges"], answer["path_sizes"]
+    lengths = sizes + 1
 
-    def backwards(edges: NDArray[np.int64]) -> NDArray[np.bool_]:
-        tails = np.delete(nodes, (sizes + 1).cumsum() - 1)
-        return ids.graph.backwards(tails[: len(edges)], edges)
+    def backwards(count: int) -> NDArray[np.bool_]:
+        tails = np.delete(nodes, lengths.cumsum() - 1)
+        return ids.graph.backwards(tails[:count], edges[:count])
 
-    columns["path"] = _lists(nodes, sizes + 1, ids.of)
-    columns["edges"] = _lists(answer["path_edges"], sizes, np.asarray)
-    columns["backwards"] = _lists(answer["path_edges"], sizes, backwards)
+    columns["path"] = Lists(lengths, lambda n: ids.of(nodes[:n]))
+    columns["edges"] = Lists(sizes, lambda n: edges[:n])
+    columns["backwards"] = Lists(sizes, backwards)
     if ids.graph.label_count:
-        columns["labels"] = _lists(answer["path_labels"], sizes, ids.label_names.take)
-
-
-def _lists(items: NDArray[Any], sizes: NDArray[np.int64], convert: Callable[[Any], Any]) -> Maker:
-    def make(count: int) -> NDArray[np.object_]:
-        ends = list(accumulate(sizes[:count].tolist(), initial=0))
-        flat = convert(items[: ends[-1]]).tolist()
-        return np.fromiter(map(flat.__getitem__, map(slice, ends, ends[1:])), object, count)
-
-    return make
+        columns["labels"] = Lists(sizes, lambda n: ids.label_names.take(answer["path_labels"][:n]))
 
 
 def _add_states(

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from html import escape
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -20,6 +21,27 @@ Maker: TypeAlias = Callable[[int], NDArray[Any]]
 _SHOWN_ROWS = 20
 _DRAWN_PATHS = 50
 _WIDEST_CELL = 80
+
+
+class Lists:
+    """The maker of a column of lists, which lie end to end in what `flat` makes."""
+
+    __slots__ = ("_flat", "_sizes")
+
+    def __init__(self, sizes: NDArray[np.int64], flat: Maker) -> None:
+        self._sizes, self._flat = sizes, flat
+
+    def __call__(self, count: int) -> NDArray[np.object_]:
+        ends = list(accumulate(self._sizes[:count].tolist(), initial=0))
+        flat = self._flat(ends[-1]).tolist()
+        return np.fromiter(map(flat.__getitem__, map(slice, ends, ends[1:])), object, count)
+
+    def to_arrow(self, kind: pyarrow.DataType) -> pyarrow.Array:
+        """Without a Python list for each row."""
+        import pyarrow as pa
+
+        ends = np.concatenate([[0], self._sizes.cumsum()])
+        return pa.ListArray.from_arrays(ends, pa.array(self._flat(int(ends[-1])), kind))
 
 
 class Table:
@@ -92,8 +114,11 @@ class Table:
         # The types must not depend on the rows, or the parts of one answer would differ.
         arrays: dict[str, Any] = {}
         items = {"path": None, "edges": pa.int64(), "backwards": pa.bool_(), "labels": pa.string()}
-        for name in self:
+        for name, column in self._columns.items():
             kind = None
+            if isinstance(column, Lists):
+                arrays[name] = column.to_arrow(items[name] or arrays["node"].type)
+                continue
             if self[name].dtype == object and name in items:
                 kind = pa.list_(items[name] or arrays["node"].type)
             elif self[name].dtype == object and self._length == 0:

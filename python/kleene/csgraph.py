@@ -17,7 +17,7 @@ import scipy.sparse.csgraph
 from numpy.typing import NDArray
 
 from . import _core, _sources
-from ._batch import NO_NODES, Batch, Query, Restrictions
+from ._batch import NO_NODES, Batch, merged
 from ._errors import ConvergenceError, InputError
 from ._graph import Graph
 from ._process import Settings
@@ -68,8 +68,8 @@ def dijkstra(
         "hops" if unweighted else "distances",
         "rows",
         NO_NODES if min_only else sources,
-        [Query("merged", sources)] if min_only else (),
-        None if limit == np.inf else Restrictions(limit=limit),
+        merged(sources) if min_only else (),
+        None if limit == np.inf else (None, None, None, None, limit, None),
         "forward" if directed else "undirected",
     )
     shape = (count,) if min_only else (*shape, count)

@@ -163,6 +163,42 @@ AttributeValues values_of(const TextColumn& texts) {
 
 }  // namespace
 
+std::vector<NodeId> find_nodes(const Graph& graph, const ColumnView& ids) {
+  const Names& names = graph.data()->ids;
+  const auto find_texts = [&](const TextColumn& column) {
+    if (column.size() == 1) return std::vector{graph.node(column[0])};
+    std::vector<std::string_view> texts(column.size());
+    for (std::size_t row = 0; row < texts.size(); ++row) texts[row] = column[row];
+    std::vector<NodeId> found = names.find_all(texts);
+    // The first that is unknown throws.
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      if (found[row] == Names::absent) graph.node(texts[row]);
+    }
+    return found;
+  };
+  std::vector<NodeId> nodes;
+  visit_names(
+      [&]<class View>(const View& view) {
+        if constexpr (std::is_same_v<View, TextColumn>) {
+          nodes = find_texts(view);
+        } else if (const auto* numbered = std::get_if<Names::Numbered>(&names.storage())) {
+          nodes.reserve(view.size());
+          for (const i64 id : view) {
+            const u64 place = static_cast<u64>(id) - static_cast<u64>(numbered->first);
+            nodes.push_back(place < names.size() ? static_cast<NodeId>(place)
+                                                 : graph.node(std::to_string(id)));
+          }
+        } else {
+          std::string bytes;
+          std::vector<i64> offsets{0};
+          for (const i64 id : view) offsets.push_back(std::ssize(bytes += std::to_string(id)));
+          nodes = find_texts({offsets, bytes.data()});
+        }
+      },
+      ids);
+  return nodes;
+}
+
 Graph graph_from_table(const TableColumns& columns) {
   const auto checked = [rows = size_of(columns.sources)](const ColumnView& column,
                                                          std::string_view what) {
