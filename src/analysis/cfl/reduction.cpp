@@ -65,7 +65,7 @@ std::vector<u32> number_cells(const Unfolding& cells, Numbering& sets, const Con
   const u32 root = cells.cell_count();
   const Adjacency inputs = group_pairs(root + 1, [&](auto add) {
     for (const u32 start : cells.starts) add(start, root);
-    for (const auto [from, to] : cells.copies) add(to, from);
+    for (const auto [from, to] : cells.copies.items()) add(to, from);
   });
   const StrongComponents cycles = strong_components(inputs, control);
   const Adjacency feeders = group_pairs(cycles.count, [&](auto add) {
@@ -107,6 +107,10 @@ std::vector<u32> number_cells(const Unfolding& cells, Numbering& sets, const Con
 }  // namespace
 
 Reduction reduce(const Unfolding& cells, bool every_box, const Control* control) {
+  const auto is_wanted = [&](const SetSystem::Join& join) {
+    return every_box || cells.top[join.into];
+  };
+  if (std::ranges::none_of(cells.joins, is_wanted)) return {};
   Numbering sets;
   const std::vector<u32> set_of = number_cells(cells, sets, control);
 
@@ -126,9 +130,10 @@ Reduction reduce(const Unfolding& cells, bool every_box, const Control* control)
     system.family_offsets.push_back(static_cast<u32>(system.members.size()));
   }
   std::vector<u32> places(sets.count(), unused);
-  for (const auto& [left, family, into] : cells.joins) {
+  for (const SetSystem::Join& join : cells.joins) {
+    const auto [left, family, into] = join;
     if (set_of[into] != unused) system.joins.push_back({set_of[left], family, set_of[into]});
-    if (!every_box && !cells.top[into]) continue;
+    if (!is_wanted(join)) continue;
     u32& place = places[set_of[left]];
     if (place == unused) {
       place = static_cast<u32>(system.wanted.size());

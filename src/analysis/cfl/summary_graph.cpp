@@ -4,7 +4,6 @@
 #include "analysis/cfl/summary_graph.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "graph/grouping.hpp"
 
@@ -35,7 +34,7 @@ class Builder {
     for (u32 cell = 0; cell < cells.cell_count(); ++cell) {
       if (cells.top[cell] && nodes_[cell] == no_node) nodes_[cell] = count_++;
     }
-    for (const auto [from, to] : cells.copies) {
+    for (const auto [from, to] : cells.copies.items()) {
       if (cells.top[from]) add(nodes_[from], nodes_[to]);
     }
   }
@@ -72,7 +71,7 @@ class Builder {
     starts.reserve(cells_.starts.size());
     for (const u32 cell : cells_.starts) starts.push_back(nodes_[cell]);
     const auto rows = std::make_shared<Adjacency>(group_pairs(count_, [&](auto list) {
-      for (const auto [from, to] : edges_) list(from, to);
+      for (const auto [from, to] : edges_.items()) list(from, to);
     }));
     return {Graph::from_csr({.offsets = std::span<const u64>(rows->offsets),
                              .targets = rows->neighbours,
@@ -115,8 +114,7 @@ class Builder {
   std::vector<NodeId> nodes_;
   NodeId count_ = 0;
   std::vector<NodeId> ends_;
-  /// It grows without moving.
-  std::deque<Unfolding::Copy> edges_;
+  GrowingArray<Unfolding::Copy> edges_;
   ColumnSet rest_;
   ColumnSet spare_;
 };

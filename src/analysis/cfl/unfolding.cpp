@@ -1,12 +1,12 @@
 #include "analysis/cfl/unfolding.hpp"
 
 #include <fmt/core.h>
-#include <tsl/robin_map.h>
 
 #include <deque>
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/cfl/place_cells.hpp"
 #include "core/bytes_text.hpp"
 #include "core/cancel.hpp"
 #include "core/vectors.hpp"
@@ -17,7 +17,7 @@ namespace {
 constexpr u32 any_index = ~0U;
 /// Stands for the next letter after a call that needs none.
 constexpr u32 no_letter = ~0U;
-constexpr u32 none = ~0U;
+constexpr u32 none = PlaceCells::none;
 
 struct End {
   u32 cell = 0;
@@ -35,32 +35,6 @@ struct CallSite {
   Move move;
   /// Of its families.
   std::vector<u32> indices{};
-};
-
-/// A number for each place, `none` at first. Neighbouring nodes mostly come to the same state, so
-/// they share a page, and the table of pages stays in the cache. Under an index they seldom do.
-class PlaceNumbers {
- public:
-  explicit PlaceNumbers(const Machine& machine) : machine_(machine) {}
-
-  /// The reference lasts until the next call.
-  u32& operator[](Place place) {
-    const u32 size = machine_.states[place.state].carries ? 1 : page_size;
-    const u32 offset = place.node & (size - 1);
-    place.node -= offset;
-    const auto [page, fresh] = pages_.try_emplace(place, numbers_.size());
-    if (fresh) numbers_.resize(numbers_.size() + size, none);
-    return numbers_[page->second + offset];
-  }
-
-  u64 bytes() const { return pages_.bucket_count() * 32 + numbers_.capacity() * sizeof(u32); }
-
- private:
-  static constexpr u32 page_size = 32;
-
-  const Machine& machine_;
-  tsl::robin_map<Place, std::size_t, PlaceHash> pages_;
-  std::vector<u32> numbers_;
 };
 
 class Unfolder {
@@ -209,6 +183,7 @@ class Unfolder {
 
   /// The sets of two boxes never mix, so each box, under each index, counts its columns from 0.
   void number_columns() {
+    if (entries_.empty()) return;
     std::ranges::sort(entries_);
     std::vector<u32> columns(result_.cell_count());
     for (u32 at = 1; at < entries_.size(); ++at) {
@@ -234,8 +209,8 @@ class Unfolder {
   std::vector<std::vector<std::pair<u32, u32>>> returns_;
 
   Unfolding result_;
-  PlaceNumbers cells_{machine_};
-  PlaceNumbers entry_cells_{machine_};
+  PlaceCells cells_{machine_, result_.places};
+  PlaceCells entry_cells_{machine_, result_.places};
   std::vector<std::pair<Place, u32>> entries_;
   /// References into it last.
   std::unordered_map<u64, Meeting> meetings_;

@@ -5,6 +5,7 @@
 
 #include "analysis/cfl/walks.hpp"
 #include "backend/set_system.hpp"
+#include "core/growing_array.hpp"
 
 namespace kleene::grammar {
 
@@ -31,9 +32,9 @@ struct Unfolding {
   };
 
   /// For each cell: its place, or the one that it is copied to; and whether that is in box 0.
-  std::vector<Place> places;
+  GrowingArray<Place> places;
   std::vector<bool> top;
-  std::vector<Copy> copies;
+  GrowingArray<Copy> copies;
   /// By rising column.
   std::vector<std::vector<SetSystem::Member>> families;
   /// For each family, which call of the machine its members make.
