@@ -6,16 +6,14 @@
 #include <atomic>
 #include <utility>
 
+#include "analysis/flow_order.hpp"
 #include "analysis/host_budget.hpp"
+#include "analysis/open_arcs.hpp"
 #include "analysis/rising_set.hpp"
-#include "analysis/witness/open_arcs.hpp"
-#include "analysis/witness/vertex_keys.hpp"
-#include "core/once.hpp"
+#include "analysis/vertex_keys.hpp"
 #include "core/parallel.hpp"
 #include "core/vectors.hpp"
 #include "engine/values.hpp"
-#include "graph/grouping.hpp"
-#include "graph/strong_components.hpp"
 
 namespace kleene {
 namespace {
@@ -29,34 +27,6 @@ constexpr u64 bytes_per_vertex = 32;
 constexpr u64 most_rows = 1 << 21;
 constexpr std::size_t most_queries = 1 << 14;
 
-/// Every edge leads to a lower rank. Both are empty if the graph has a cycle or is shallow.
-struct DeepOrder {
-  Once found;
-  std::vector<NodeId> rank_of;
-  std::vector<NodeId> node_at;
-};
-
-const DeepOrder& deep_order(const GraphData& graph, const Control* control) {
-  DeepOrder& order = graph.derived.get<DeepOrder>();
-  order.found.run([&] {
-    auto [count, rank_of] = strong_components(graph.edges, control);
-    if (count != graph.node_count) return;
-    std::vector<NodeId> node_at(count);
-    for (NodeId node = 0; node < count; ++node) node_at[rank_of[node]] = node;
-    std::vector<u32> depths(count);
-    for (const NodeId node : node_at) {
-      for (const NodeId next : row_of(graph.edges, node)) {
-        if (next == node) return;
-        depths[node] = std::max(depths[node], depths[next] + 1);
-      }
-    }
-    if (std::ranges::max(depths) < least_depth) return;
-    order.rank_of = std::move(rank_of);
-    order.node_at = std::move(node_at);
-  });
-  return order;
-}
-
 /// What one query reports.
 struct Found {
   Tally tally{};
@@ -69,7 +39,7 @@ struct Found {
 /// One thread's.
 class Sweeper {
  public:
-  Sweeper(const Queries& queries, const Incidence& edges, const DeepOrder& order, Harvest harvest)
+  Sweeper(const Queries& queries, const Incidence& edges, const FlowOrder& order, Harvest harvest)
       : queries_(queries),
         order_(order),
         harvest_(harvest),
@@ -102,19 +72,15 @@ class Sweeper {
   template <class Weight>
   bool sweep(std::span<const NodeId> seeds, const Traversal& traversal, const Weight* weights) {
     using Program = DistancesOf<Weight>;
-    const NodeId last = arcs_.graph().node_count - 1;
-    const auto turn = [&](NodeId rank) {
-      return traversal.direction == Direction::forward ? last - rank : rank;
-    };
     const auto offer = [&](Vertex vertex, i64 key) {
       if (key >= std::min(keys_[arcs_.place(vertex)], Program::unreached)) return;
       keys_.set(arcs_.place(vertex), key);
-      pending_.insert(turn(order_.rank_of[vertex.node]));
+      pending_.insert(order_.rank(vertex.node, traversal.direction));
     };
     arcs_.for_each_start(seeds, [&](Vertex start) { offer(start, 0); });
     bool exact = true;
     pending_.drain([&](NodeId next) {
-      const NodeId node = order_.node_at[turn(next)];
+      const NodeId node = order_.node(next, traversal.direction);
       reached_.insert(node);
       for (u32 state = 0; state < traversal.state_count(); ++state) {
         const i64 key = keys_[arcs_.place({node, state})];
@@ -159,7 +125,7 @@ class Sweeper {
   }
 
   const Queries& queries_;
-  const DeepOrder& order_;
+  const FlowOrder& order_;
   Harvest harvest_;
   OpenArcs arcs_;
   VertexKeys keys_;
@@ -216,34 +182,37 @@ void sweep_all(Invocation& call, const Queries& queries, std::span<Sweeper> swee
   if (output == Output::count) sink.count(count);
 }
 
+bool walks(const Queries& queries, Direction direction) {
+  return std::ranges::count(queries.traversals(), direction, &Traversal::direction) != 0;
+}
+
+bool suits(const Queries& queries, const Control* control) {
+  const Overrides& forced = queries.request().overrides;
+  if (queries.ordered() || queries.kernel() != nullptr || forced.shape || forced.topology ||
+      walks(queries, Direction::undirected)) {
+    return false;
+  }
+  const FlowOrder& order = FlowOrder::of(*queries.graph().data(), control);
+  return order.back_edges() == 0 && order.depth() >= least_depth;
+}
+
 }  // namespace
 
 void sweep_or_search(Invocation& call, const Queries& queries, Harvest harvest, Sink& sink) {
-  const Overrides& forced = queries.request().overrides;
-  if (queries.ordered() || queries.kernel() != nullptr || forced.shape || forced.topology) {
-    return search(call, queries, harvest, sink);
-  }
   const GraphData& graph = *queries.graph().data();
-  bool both_ways = false;
-  u64 thread_bytes = 0;
-  for (const Traversal& traversal : queries.traversals()) {
-    both_ways |= traversal.direction == Direction::undirected;
-    thread_bytes =
-        std::max(thread_bytes, bytes_per_vertex * traversal.state_count() * graph.node_count);
-  }
-  const EngineOptions& options = call.engine().options;
-  const u64 threads = std::min<u64>(
-      {host_budget(options) / thread_bytes, thread_count(options.threads), queries.size()});
-  if (both_ways || threads == 0 || deep_order(graph, call.control()).node_at.empty()) {
-    return search(call, queries, harvest, sink);
-  }
+  if (!suits(queries, call.control())) return search(call, queries, harvest, sink);
+  u64 states = 1;
+  for (const Traversal& one : queries.traversals())
+    states = std::max<u64>(states, one.state_count());
+  const unsigned threads =
+      host_threads(call, bytes_per_vertex * states * graph.node_count, queries.size());
+  if (threads == 0) return search(call, queries, harvest, sink);
 
   if (harvest != Harvest::state_rows) {
     call.decisions().notes.emplace_back("the host sweeps a deep graph without cycles in its order");
   }
-  call.note_memory(threads * thread_bytes);
-  const Incidence edges(graph, options.threads);
-  std::vector<Sweeper> sweepers(threads, {queries, edges, deep_order(graph, nullptr), harvest});
+  const Incidence edges(graph, call.engine().options.threads, walks(queries, Direction::reverse));
+  std::vector<Sweeper> sweepers(threads, {queries, edges, FlowOrder::of(graph, nullptr), harvest});
   sweep_all(call, queries, sweepers, harvest, sink);
 }
 

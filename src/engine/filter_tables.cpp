@@ -83,7 +83,7 @@ class FilterBuilder {
     index.sieve = append<u32>(entries.sieve());
     index.label_rows = append<u32>(label_rows);
     if (const auto& automaton = traversal_.automaton) {
-      index.classes = append<u32>(automaton->classes);
+      index.classes = append<u32>(automaton->classes());
       index.class_count = automaton->class_count;
       index.moves = append<u64>(automaton->moves);
       index.moves_back = append<u64>(automaton->moves_back);
@@ -253,7 +253,7 @@ u64 shared_filter_bytes(const Queries& queries, const Traversal& traversal) {
   u64 bytes = shared_rows * row_bytes + entry_bytes + list_bytes(queries, traversal, shared, 0);
   bytes += (queries.graph().label_count() + u64{1}) * sizeof(u32);
   if (const auto& automaton = traversal.automaton) {
-    bytes += automaton->classes.size() * sizeof(u32) + 2 * automaton->moves.size() * sizeof(u64);
+    bytes += 2 * sizeof(u32) * automaton->label_count + 2 * automaton->moves.size() * sizeof(u64);
   }
   return bytes;
 }

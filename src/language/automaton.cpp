@@ -13,6 +13,7 @@ namespace kleene {
 namespace {
 
 constexpr std::size_t max_symbols = 256;
+constexpr LabelId unnamed = ~LabelId{0};
 
 /// One value for walking an edge in the request's direction, and one for walking against it.
 template <class T>
@@ -30,9 +31,10 @@ LabelId resolve(const Pattern::Label& label, const Graph& graph, const Source& s
 /// graph's labels.
 struct Alphabet {
   /// For each symbol, the positions that accept it.
-  std::vector<StateSet> accepted_at;
-  /// For each label.
-  std::vector<BothWays<u32>> symbols;
+  std::vector<StateSet> accepted_at{};
+  /// For each label that is named, and under `unnamed` for the others, if there are any.
+  std::map<LabelId, BothWays<u32>> symbols{};
+  LabelId label_count = 1;
 };
 
 Alphabet alphabet_of(const Positions& positions, const Graph& graph, const Source& source,
@@ -42,7 +44,7 @@ Alphabet alphabet_of(const Positions& positions, const Graph& graph, const Sourc
     StateSet named = 0;
     StateSet barred = 0;
   };
-  std::vector<BothWays<Mentions>> mentions(std::max(graph.label_count(), LabelId{1}));
+  std::map<LabelId, BothWays<Mentions>> mentions;
   BothWays<StateSet> negated{};
   for (u32 position = 0; position < positions.steps.size(); ++position) {
     BothWays<std::vector<LabelId>> barred;
@@ -67,10 +69,11 @@ Alphabet alphabet_of(const Positions& positions, const Graph& graph, const Sourc
     }
   }
 
-  Alphabet alphabet;
+  Alphabet alphabet{.label_count = std::max(graph.label_count(), LabelId{1})};
+  if (mentions.size() < alphabet.label_count) mentions.try_emplace(unnamed);
   std::map<StateSet, u32> numbers;
-  for (const auto& ways : mentions) {
-    BothWays<u32>& symbols = alphabet.symbols.emplace_back();
+  for (const auto& [label, ways] : mentions) {
+    BothWays<u32>& symbols = alphabet.symbols[label];
     for (const std::size_t way : {0, 1}) {
       const StateSet accepted = ways[way].named | (negated[way] & ~ways[way].barred);
       const auto [entry, added] = numbers.try_emplace(accepted, numbers.size());
@@ -118,8 +121,8 @@ struct Walk {
 
 Walk walk_of(const Alphabet& alphabet, const std::vector<Column>& columns, Direction direction) {
   const auto walks = [&](std::size_t way) {
-    return std::ranges::any_of(alphabet.symbols, [&](const BothWays<u32>& symbols) {
-      return std::ranges::any_of(columns[symbols[way]], [](u64 after) { return after != 0; });
+    return std::ranges::any_of(alphabet.symbols, [&](const auto& label) {
+      return std::ranges::any_of(columns[label.second[way]], [](u64 after) { return after != 0; });
     });
   };
   if (!walks(1)) return {direction, {0, 0}};
@@ -135,13 +138,17 @@ Automaton tabulate(const Nfa& nfa, const Alphabet& alphabet, Direction direction
   const Walk walk = walk_of(alphabet, columns, direction);
   Automaton automaton{.layout = walk.layout,
                       .state_count = nfa.size(),
-                      .start_states = static_cast<u64>(nfa.start)};
+                      .start_states = static_cast<u64>(nfa.start),
+                      .label_count = alphabet.label_count};
 
   std::map<Column, u32> classes;
-  for (const auto& symbols : alphabet.symbols) {
-    for (const std::size_t way : walk.ways) {
-      automaton.classes.push_back(
-          classes.try_emplace(columns[symbols[way]], classes.size()).first->second);
+  for (const auto& [label, symbols] : alphabet.symbols) {
+    Automaton::Classes& own =
+        label == unnamed ? automaton.other_classes
+                         : automaton.named_classes.emplace_back(label, Automaton::Classes{}).second;
+    for (const std::size_t side : {0, 1}) {
+      own[side] =
+          classes.try_emplace(columns[symbols[walk.ways[side]]], classes.size()).first->second;
     }
   }
 
@@ -160,6 +167,15 @@ Automaton tabulate(const Nfa& nfa, const Alphabet& alphabet, Direction direction
 }
 
 }  // namespace
+
+std::vector<u32> Automaton::classes() const {
+  std::vector<u32> all(2 * std::size_t{label_count});
+  for (std::size_t code = 0; code < all.size(); code += 2)
+    std::ranges::copy(other_classes, &all[code]);
+  for (const auto& [label, own] : named_classes)
+    std::ranges::copy(own, &all[arc_code(label, false)]);
+  return all;
+}
 
 Automaton compile_pattern(std::string_view pattern, const Graph& graph, Direction direction) {
   const Source source{"pattern", pattern};

@@ -1,7 +1,9 @@
 // A path pattern as the search runs it.
 #pragma once
 
+#include <array>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kleene/graph.hpp"
@@ -10,7 +12,7 @@
 namespace kleene {
 
 /// The tables of a `Filter`: no empty moves, at most `max_states` states, and state 0 the only
-/// accepting one. Patterns that compile to equal automata can share a batch.
+/// accepting one.
 struct Automaton {
   /// The layout to search: undirected if edges are walked both ways, and turned round if the
   /// pattern only ever walks against the request's direction.
@@ -19,15 +21,21 @@ struct Automaton {
   /// Never empty.
   u64 start_states = 1;
   u32 class_count = 1;
-  /// The class of each `arc_code`; an unlabelled graph has the codes of label 0. The two codes of a
-  /// label differ in class only if `layout` is undirected and the request is not.
-  std::vector<u32> classes{};
+  /// At least 1: an unlabelled graph has the codes of label 0.
+  LabelId label_count = 1;
+  /// The classes of a label's two `arc_code`s, which differ only if `layout` is undirected and the
+  /// request is not: of each label that the pattern names, and of all the others.
+  using Classes = std::array<u32, 2>;
+  std::vector<std::pair<LabelId, Classes>> named_classes{};
+  Classes other_classes{};
   /// For each `state * class_count + class`, the states it leads to, and comes from.
   std::vector<u64> moves{};
   std::vector<u64> moves_back{};
 
   bool operator==(const Automaton&) const = default;
 
+  /// The class of each `arc_code`.
+  std::vector<u32> classes() const;
   /// Whether arcs must be told apart. If not, a layout without codes will do.
   bool needs_codes() const { return class_count > 1; }
   /// Whether every walk over `layout` matches, so that the search needs no automaton.

@@ -82,6 +82,48 @@ TEST_P(Dataflow, SolvesTheEquations) {
   }
 }
 
+/// Straight code with branches, loops, dead ends and further entries, numbered out of its order.
+TestGraph control_flow(Random& random) {
+  constexpr NodeId size = 401;
+  TestGraph graph{.node_count = size, .labels = {"a", "b", "c"}};
+  const auto add = [&](std::uint64_t from, std::uint64_t to) {
+    graph.edges.push_back({.src = static_cast<NodeId>(from * 100 % size),
+                           .dst = static_cast<NodeId>(to * 100 % size),
+                           .label = static_cast<LabelId>(random.below(3))});
+  };
+  for (NodeId node = 0; node + 8 < size; ++node) {
+    if (node != 300) add(node, node + 1);
+    if (random.below(8) == 0) add(node, node + random.below(8));
+    if (random.below(8) == 0) add(node + random.below(8), node);
+  }
+  return graph;
+}
+
+TEST_P(Dataflow, SolvesTheEquationsByBitVectorsOnControlFlow) {
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    Random random(seed);
+    const TestGraph graph = control_flow(random);
+    DataflowRequest request{
+        .must = seed % 2 == 0,
+        .restrictions = random_restrictions(graph, Analysis::reach, random.below(8), random),
+        .direction = directions[seed / 2 % 2]};
+    for (std::uint64_t fact = 0; fact < 20; ++fact) {
+      request.facts.push_back(
+          {"", random.nodes(graph, fact * 3), random.nodes(graph, fact % 4 * 9)});
+    }
+    ASSERT_TRUE(same_answer(dataflow(engine(), graph.graph(), request),
+                            reference_dataflow(graph, request), Output::rows));
+    while (request.facts.size() < 700) {
+      request.facts.push_back({"", random.nodes(graph, 2), random.nodes(graph, 5)});
+    }
+    request.output = outputs[seed / 4];
+    const Answer passed = dataflow(engine(), graph.graph(), request);
+    ASSERT_THAT(passed.report.explain(), testing::HasSubstr("bit vectors"));
+    request.overrides.shape = Shape::lanes;
+    ASSERT_TRUE(same_answer(passed, dataflow(engine(), graph.graph(), request), request.output));
+  }
+}
+
 TEST_P(Dataflow, MustHoldsRoundALoopButNotPastAJoin) {
   const TestGraph graph = parse_graph("0>1 1>2 2>3 3>2 3>4 0>4");
   DataflowRequest request{.facts = {{"x+y", {1}}}, .must = true};
@@ -94,7 +136,7 @@ TEST_P(Dataflow, MustHoldsRoundALoopButNotPastAJoin) {
 
 TEST_P(Dataflow, MustSplitsFactsWhereEntriesAreMany) {
   const TestGraph graph = parse_graph("0>1", 100'000);
-  DataflowRequest request{.must = true};
+  DataflowRequest request{.must = true, .overrides = {.shape = Shape::lanes}};
   for (NodeId fact = 0; fact < 100; ++fact) request.facts.push_back({"", {0, fact + 2}});
   const Answer answer = dataflow(engine(), graph.graph(), request);
   ASSERT_EQ(answer.nodes.size(), 300);

@@ -16,7 +16,7 @@ bool is_sound(const Automaton& automaton) {
          automaton.moves.size() == u64{automaton.state_count} * automaton.class_count &&
          std::ranges::all_of(automaton.moves, in_range) &&
          std::ranges::all_of(automaton.moves_back, in_range) &&
-         std::ranges::max(automaton.classes) < automaton.class_count;
+         std::ranges::max(automaton.classes()) < automaton.class_count;
 }
 
 void compile(std::string_view pattern) {

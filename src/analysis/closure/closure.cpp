@@ -127,11 +127,12 @@ Adjacency open_arcs(const Queries& queries, unsigned threads) {
   Barriers barriers;
   barriers.use(queries, 0);
   if (barriers.empty() && (!automaton || (!codes && automaton->moves[0] != 0))) return arcs;
+  const std::vector<u32> classes = automaton ? automaton->classes() : std::vector<u32>();
   return group_pairs(layout->node_count, [&](auto add) {
     for (NodeId tail = 0; tail < layout->node_count; ++tail) {
       for (EdgeIndex arc = arcs.offsets[tail]; arc < arcs.offsets[tail + 1]; ++arc) {
         const u32 code = arcs.codes.empty() ? 0 : arcs.codes[arc];
-        if (automaton && automaton->moves[automaton->classes[code]] == 0) continue;
+        if (automaton && automaton->moves[classes[code]] == 0) continue;
         if (barriers.admit(tail, arcs.neighbours[arc], code)) add(tail, arcs.neighbours[arc]);
       }
     }

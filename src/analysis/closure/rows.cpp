@@ -1,36 +1,16 @@
-// Each source is a lane. A sweep gives a row of lanes for each node, and the answer wants the nodes
-// of each lane, so the bits of the nodes that were reached are transposed. Where the targets are
-// few, they are the lanes instead, and the row of a source is its answer.
+// Each source is a lane. Where the targets are few, they are the lanes instead, and the row of a
+// source is its answer.
 #include "analysis/closure/rows.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/closure/sweep.hpp"
+#include "analysis/lane_lists.hpp"
 #include "core/cancel.hpp"
 #include "core/vector_isa.hpp"
 
 namespace kleene {
 namespace {
-
-/// For 64 lanes, one bit for each of 64 nodes.
-using Square = std::array<u64, 64>;
-
-/// Swaps the two off-diagonal quarters of ever smaller squares.
-void transpose_bits(Square& square) {
-  u64 mask = 0xffff'ffff;
-#pragma GCC unroll 6
-  for (u32 half = 32; half != 0; half /= 2) {
-    for (u32 base = 0; base < 64; base += 2 * half) {
-      for (u32 at = base; at < base + half; ++at) {
-        const u64 differ = (square[at] >> half ^ square[at + half]) & mask;
-        square[at] ^= differ << half;
-        square[at + half] ^= differ;
-      }
-    }
-    mask ^= mask << half / 2;
-  }
-}
 
 class Lister {
  public:
@@ -55,46 +35,19 @@ class Lister {
     unsorted_.drain([&](NodeId node) { nodes_.push_back(node); });
 
     for (u32 lane = 0; lane < sources.size(); ++lane) {
-      if (lane % 64 == 0) transpose_word(lane / 64);
-      if (proper_) drop_unless_cyclic(sources[lane], lane % 64);
-      emit(first_query + lane, lane % 64);
+      if (lane % 64 == 0) {
+        lists_.load(nodes_, [&](NodeId node) {
+          return sweep_.row(graph_.component_of[node]).word(lane / 64);
+        });
+      }
+      const NodeId source = sources[lane];
+      if (proper_ && !graph_.cyclic[graph_.component_of[source]]) lists_.remove(lane % 64, source);
+      lists_.emit(lane % 64, first_query + lane, sink_);
     }
     for (const NodeId component : components_) sweep_.clear(component);
   }
 
  private:
-  void transpose_word(u32 word) {
-    squares_.assign((nodes_.size() + 63) / 64, {});
-    for (std::size_t at = 0; at < nodes_.size(); ++at) {
-      squares_[at / 64][at % 64] = sweep_.row(graph_.component_of[nodes_[at]]).word(word);
-    }
-    for (Square& square : squares_) transpose_bits(square);
-  }
-
-  void drop_unless_cyclic(NodeId source, u32 lane) {
-    const auto found = std::ranges::lower_bound(nodes_, source);
-    if (found == nodes_.end() || *found != source || graph_.cyclic[graph_.component_of[source]]) {
-      return;
-    }
-    const auto at = static_cast<std::size_t>(found - nodes_.begin());
-    squares_[at / 64][lane] &= ~(u64{1} << at % 64);
-  }
-
-  void emit(std::size_t query, u32 lane) {
-    NodeId* end = buffer_.data();
-    for (std::size_t square = 0; square < squares_.size(); ++square) {
-      const NodeId* nodes = &nodes_[square * 64];
-      for (u64 bits = squares_[square][lane]; bits != 0; bits &= bits - 1) {
-        *end++ = nodes[std::countr_zero(bits)];
-      }
-      const bool full = end + 64 > buffer_.data() + buffer_.size();
-      if (full || (square + 1 == squares_.size() && end != buffer_.data())) {
-        sink_.rows({query, {buffer_.data(), end}});
-        end = buffer_.data();
-      }
-    }
-  }
-
   const Condensation& graph_;
   const Adjacency& members_;
   bool proper_;
@@ -103,8 +56,7 @@ class Lister {
   RisingSet unsorted_;
   std::vector<NodeId> components_;
   std::vector<NodeId> nodes_;
-  std::vector<Square> squares_;
-  std::vector<NodeId> buffer_ = std::vector<NodeId>(16384);
+  LaneLists lists_;
 };
 
 }  // namespace

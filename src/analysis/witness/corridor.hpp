@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "analysis/witness/open_arcs.hpp"
-#include "analysis/witness/vertex_keys.hpp"
+#include "analysis/open_arcs.hpp"
+#include "analysis/vertex_keys.hpp"
 
 namespace kleene {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analysis/witness/zeroed.hpp"
+#include "analysis/zeroed.hpp"
 
 namespace kleene {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/witness/source_tree.hpp"
 
-#include "analysis/witness/zeroed.hpp"
+#include "analysis/zeroed.hpp"
 
 namespace kleene {
 

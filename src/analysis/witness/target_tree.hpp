@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/witness/open_arcs.hpp"
+#include "analysis/open_arcs.hpp"
 #include "kleene/control.hpp"
 #include "kleene/result.hpp"
 

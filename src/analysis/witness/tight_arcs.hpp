@@ -8,8 +8,8 @@
 
 #include <tuple>
 
-#include "analysis/witness/open_arcs.hpp"
-#include "analysis/witness/vertex_keys.hpp"
+#include "analysis/open_arcs.hpp"
+#include "analysis/vertex_keys.hpp"
 
 namespace kleene {
 

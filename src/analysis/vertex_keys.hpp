@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/witness/zeroed.hpp"
+#include "analysis/zeroed.hpp"
 #include "portable/types.hpp"
 
 namespace kleene {

@@ -1,4 +1,4 @@
-#include "analysis/witness/incidence.hpp"
+#include "analysis/incidence.hpp"
 
 #include <limits>
 #include <mutex>
@@ -24,7 +24,8 @@ Weights indices(EdgeIndex count) {
 
 }  // namespace
 
-Incidence::Incidence(const GraphData& graph, unsigned threads) : out_(graph.edges) {
+Incidence::Incidence(const GraphData& graph, unsigned threads, bool edges_in) : out_(graph.edges) {
+  if (!edges_in) return;
   EdgesIn& kept = graph.derived.get<EdgesIn>();
   const EdgeIndex count = graph.edge_count();
   const bool narrow = count <= std::numeric_limits<u32>::max();

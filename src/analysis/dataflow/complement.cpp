@@ -1,4 +1,4 @@
-#include "analysis/complement.hpp"
+#include "analysis/dataflow/complement.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/barriers.hpp"
-#include "analysis/witness/incidence.hpp"
+#include "analysis/incidence.hpp"
 #include "graph/columns.hpp"
 #include "kleene/result.hpp"
 #include "language/nfa.hpp"
@@ -28,7 +28,9 @@ class OpenArcs {
   void use(std::size_t query) {
     const Traversal& traversal = queries_.traversals()[queries_.traversal_of(query)];
     direction_ = traversal.direction;
-    automaton_ = traversal.automaton ? &*traversal.automaton : nullptr;
+    const Automaton* automaton = traversal.automaton ? &*traversal.automaton : nullptr;
+    if (automaton != nullptr && automaton != automaton_) classes_ = automaton->classes();
+    automaton_ = automaton;
     barriers_.use(queries_, query);
   }
 
@@ -85,12 +87,12 @@ class OpenArcs {
     }
     const u64* moves = (Leaving ? automaton_->moves : automaton_->moves_back).data() +
                        std::size_t{vertex.state} * automaton_->class_count;
-    edges_.for_each(
-        vertex.node, direction_, Leaving, [&](NodeId node, EdgeIndex edge, bool backward) {
-          for_each_state(moves[automaton_->classes[code(edge, backward)]], [&](u32 state) {
-            try_arc({node, state}, edge, backward);
-          });
-        });
+    edges_.for_each(vertex.node, direction_, Leaving,
+                    [&](NodeId node, EdgeIndex edge, bool backward) {
+                      for_each_state(moves[classes_[code(edge, backward)]], [&](u32 state) {
+                        try_arc({node, state}, edge, backward);
+                      });
+                    });
   }
 
  private:
@@ -105,6 +107,7 @@ class OpenArcs {
   Direction direction_ = Direction::forward;
   /// Null if every walk matches.
   const Automaton* automaton_ = nullptr;
+  std::vector<u32> classes_;
   Barriers barriers_;
 };
 

@@ -8,7 +8,8 @@
 #include <algorithm>
 
 #include "analysis/barriers.hpp"
-#include "analysis/complement.hpp"
+#include "analysis/dataflow/bit_vectors.hpp"
+#include "analysis/dataflow/complement.hpp"
 #include "engine/collector.hpp"
 #include "engine/invocation.hpp"
 #include "graph/graph_data.hpp"
@@ -77,16 +78,9 @@ Query may_fail(const Fact& fact, const std::vector<NodeId>& entries) {
   return query;
 }
 
-void answer_must(Invocation& call, const Graph& graph, const DataflowRequest& request, Sink& sink) {
-  if (request.paths) throw InputError("a fact that must hold has no one path as its witness");
-  if (request.restrictions.limit || request.restrictions.pattern) {
-    throw InputError("a fact that must hold does so on every path: it takes no limit or pattern");
-  }
-  // This checks every fact before the sink takes anything. Query 0 has the shared restrictions.
-  Request reach = may_hold(request);
-  reach.queries.emplace(reach.queries.begin());
-  const std::vector<NodeId> entries = entry_nodes(Queries(graph, reach));
-
+void answer_must(Invocation& call, const Graph& graph, const DataflowRequest& request,
+                 const std::vector<NodeId>& entries, Sink& sink) {
+  Request reach = without_queries(request);
   Complement complement(graph.node_count(), request.restrictions.to, request.output, sink);
   const std::size_t group = most_seeds / (entries.size() + 1) + 1;
   for (std::size_t first = 0; first < request.facts.size(); first += group) {
@@ -100,13 +94,39 @@ void answer_must(Invocation& call, const Graph& graph, const DataflowRequest& re
   complement.finish();
 }
 
+void answer_facts(Invocation& call, const Graph& graph, const DataflowRequest& request,
+                  Sink& sink) {
+  if (request.must && request.paths) {
+    throw InputError("a fact that must hold has no one path as its witness");
+  }
+  if (request.must && (request.restrictions.limit || request.restrictions.pattern)) {
+    throw InputError("a fact that must hold does so on every path: it takes no limit or pattern");
+  }
+  // This checks every fact before the sink takes anything.
+  const Request reach = may_hold(request);
+  const Queries facts(graph, reach);
+  Request plain = without_queries(request);
+  plain.queries.emplace_back();
+  const Queries shared(graph, plain);
+
+  const std::vector<NodeId> entries = request.must ? entry_nodes(shared) : std::vector<NodeId>();
+  if (suits_bit_vectors(request, *graph.data(), entries.size(), call.control()) &&
+      answer_by_bit_vectors(call, request, shared, entries, sink)) {
+    return;
+  }
+  request.must ? answer_must(call, graph, request, entries, sink) : answer(call, facts, sink);
+}
+
 }  // namespace
 
 Report dataflow(Engine& engine, const Graph& graph, const DataflowRequest& request, Sink& sink,
                 Control* control) {
-  if (!request.must) return engine.run(graph, may_hold(request), sink, control);
+  // Only this way leads through the result cache.
+  if (!request.must && !suits_bit_vectors(request, *graph.data(), 0, control)) {
+    return engine.run(graph, may_hold(request), sink, control);
+  }
   return timed_call(engine.state(), control,
-                    [&](Invocation& call) { answer_must(call, graph, request, sink); });
+                    [&](Invocation& call) { answer_facts(call, graph, request, sink); });
 }
 
 Answer dataflow(Engine& engine, const Graph& graph, const DataflowRequest& request,

@@ -7,8 +7,9 @@ namespace kleene {
 /// The stored edges at either end of a node. Unlike a layout, it knows which edge each arc is.
 class Incidence {
  public:
-  /// The edges into each node are listed once for a graph, and kept with it.
-  Incidence(const GraphData& graph, unsigned threads);
+  /// The edges into each node are listed once for a graph, and kept with it. Without
+  /// `edges_in`, only edges that leave a node forwards may be asked for.
+  Incidence(const GraphData& graph, unsigned threads, bool edges_in = true);
 
   /// Calls `visit(other_end, edge, backward)` for each arc that leaves `node`, or enters it, when
   /// edges are walked in this direction. `edge` indexes `GraphData::edges`.
@@ -46,7 +47,7 @@ class Incidence {
   }
 
   const Adjacency& out_;
-  const Adjacency* in_;
+  const Adjacency* in_ = nullptr;
   /// One of the two has the stored edge of each arc of `in_`.
   const u32* narrow_edges_ = nullptr;
   const i64* wide_edges_ = nullptr;
