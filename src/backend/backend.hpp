@@ -146,6 +146,12 @@ class Resident {
   virtual ~Resident() = default;
 };
 
+inline u64 rows_of(std::span<const Tally> tallies) {
+  u64 rows = 0;
+  for (const Tally& tally : tallies) rows += tally.reached;
+  return rows;
+}
+
 /// A converged batch, still on the device. It must be gone before its back end solves another.
 class Solution {
  public:

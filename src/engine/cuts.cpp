@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cwchar>
 #include <limits>
+#include <numeric>
 
 #include "core/vectors.hpp"
 #include "graph/graph_data.hpp"
@@ -71,19 +72,39 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
   for (const Query& query : request.queries) collect(query.restrictions);
   sort_unique(ends);
 
+  // Each row is a miss in the cache or two, and these need not wait for each other.
+  const Adjacency& stored = graph.edges;
+  for (const StoredEdge& edge : ends) {
+    __builtin_prefetch(stored.neighbours.data() +
+                       std::midpoint(stored.offsets[edge.src], stored.offsets[edge.src + 1]));
+  }
   for (auto first = ends.begin(); first != ends.end();) {
-    const auto last = std::ranges::upper_bound(first, ends.end(), first->src, {}, &StoredEdge::src);
-    find_edges(graph.edges, {first, last}, edges_);
+    const auto last = std::find_if(first, ends.end(),
+                                   [&](const StoredEdge& edge) { return edge.src != first->src; });
+    find_edges(stored, {first, last}, edges_);
     first = last;
   }
-  sort_unique(edges_);
+  if (!std::ranges::is_sorted(edges_)) std::ranges::sort(edges_);
+  edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
 }
 
 std::span<const StoredEdge> CutEdges::named_by(const Cut& cut) const {
-  const StoredEdge least{cut.src, cut.dst, cut.label.value_or(0)};
-  const StoredEdge greatest{cut.src, cut.dst,
-                            cut.label.value_or(std::numeric_limits<LabelId>::max())};
-  return {std::ranges::lower_bound(edges_, least), std::ranges::upper_bound(edges_, greatest)};
+  if (edges_.empty()) return {};
+  // Each cut is looked up several times, and a bisection that branches would mostly guess wrong.
+  const auto first_from = [&](u64 label) {
+    const auto key = [](u64 src, u64 dst, u64 last) {
+      return __uint128_t{src << 32 | dst} << 64 | last;
+    };
+    const auto is_below = [&](const StoredEdge& edge) {
+      return key(edge.src, edge.dst, edge.label) < key(cut.src, cut.dst, label);
+    };
+    const StoredEdge* at = edges_.data();
+    for (std::size_t left = edges_.size(); left > 1; left -= left / 2)
+      at += is_below(at[left / 2]) * (left / 2);
+    return at + is_below(*at);
+  };
+  return {first_from(cut.label.value_or(0)),
+          first_from(cut.label.value_or(std::numeric_limits<LabelId>::max()) + u64{1})};
 }
 
 bool CutEdges::spares_a_parallel(const Cut& cut) const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "engine/device_set.hpp"
@@ -18,6 +19,7 @@ struct Decisions {
   /// A plan, and what it was used for.
   struct Use {
     TraversalPlan plan{};
+    u64 traversal = 0;
     u64 queries = 0;
     u64 batches = 0;
     /// Of the largest batch.
@@ -39,14 +41,20 @@ struct Decisions {
   /// Whatever else a person should know, a line each.
   std::vector<std::string> notes{};
 
-  /// Counts a batch under the latest plan, or under `plan` if that is `fresh`.
-  void note_batch(const TraversalPlan& plan, bool fresh, const QueryGroup& batch) {
+  /// Counts a batch under the latest plan, if that ran it in the same way, or else under `plan`.
+  void note_batch(const TraversalPlan& plan, const QueryGroup& batch) {
+    const auto way = [](const JobSize& size) {
+      return std::tie(size.layout, size.plan.shape, size.plan.values, size.plan.width,
+                      size.plan.rows_per_query);
+    };
+    const bool fresh = uses.empty() || uses.back().traversal != batch.traversal_key ||
+                       way(uses.back().plan.size) != way(plan.size);
     launches_avoided += batch.query_count - 1;
     if (other_batches > 0 || (fresh && uses.size() == most_plans)) {
       ++other_batches;
       return;
     }
-    if (fresh) uses.push_back({plan});
+    if (fresh) uses.push_back({plan, batch.traversal_key});
     Use& use = uses.back();
     ++use.batches;
     use.queries += batch.query_count;

@@ -40,8 +40,7 @@ std::size_t Delivery::reorder_limit() const {
 
 void Delivery::take(Solution& solution, std::span<const std::size_t> members, bool in_order,
                     Lease& lease, Telemetry& telemetry) {
-  u64 rows = 0;
-  for (const Tally& tally : solution.tallies()) rows += tally.reached;
+  const u64 rows = rows_of(solution.tallies());
   count_ += rows;
   if (harvest_ == Harvest::per_node) {
     solution.add_per_node(per_node_, telemetry);

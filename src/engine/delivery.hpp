@@ -15,6 +15,7 @@ class Delivery {
 
   /// How many consecutive queries may be solved in any order before `flush` is due.
   std::size_t reorder_limit() const;
+  bool is_dense() const { return sink_.device_matrix() != nullptr; }
 
   /// Takes from the solution all that is needed of it. It holds that back until `flush`, but for
   /// many rows that are `in_order`, which go straight to the sink.

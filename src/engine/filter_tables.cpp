@@ -1,6 +1,7 @@
 #include "engine/filter_tables.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <limits>
 
@@ -10,57 +11,53 @@
 namespace kleene {
 namespace {
 
-/// Nearly every probe is a miss, which ends at the first free slot: so most slots are free.
-constexpr u64 slots_per_entry = 4;
 constexpr u64 row_bytes = sizeof(Lanes);
-/// Rounding the slots up to a power of two can double them. Each has a byte of the sieve.
-constexpr u64 entry_bytes = 2 * slots_per_entry * (sizeof(FilterEntry) + 1);
+/// The most that an entry takes, in `slots_for` slots that each have a byte of the sieve.
+constexpr u64 entry_bytes = 8 * (sizeof(FilterEntry) + 1);
 constexpr FilterEntry free_entry{no_node, no_node, 0, 0};
 
-/// The hash table that `Filter` probes. An entry's `row` is a number in some `LaneSets` at first.
-class EntryTable {
+/// Nearly every probe is a miss, which ends at the first free slot: so most slots are free. A large
+/// table costs more to fill and to send than longer probes do.
+u64 slots_for(u64 entries) { return std::bit_ceil(entries * (entries <= 4096 ? 4 : 2)); }
+
+/// The first slot from the entry's own at which `stops`.
+template <class Slot, class Stops>
+Slot& probe(std::span<Slot> slots, const FilterEntry& entry, Stops stops) {
+  u32 at = filter_hash(entry.tail, entry.head, entry.code);
+  while (!stops(slots[at & (slots.size() - 1)])) ++at;
+  return slots[at & (slots.size() - 1)];
+}
+
+/// Distinct entries, each with a number in some `LaneSets` for its `row`.
+class EntrySet {
  public:
   u32& operator()(u32 tail, u32 head, u32 code) {
-    if ((count_ + 1) * slots_per_entry > slots_.size()) {
-      const std::size_t doubled = std::max<std::size_t>(slots_.size() * 2, slots_per_entry * 2);
-      for (const FilterEntry& entry : std::exchange(slots_, std::vector(doubled, free_entry))) {
-        if (entry.head != no_node) slot(entry.tail, entry.head, entry.code) = entry;
-      }
+    if (2 * entries_.size() >= places_.size()) {
+      places_.assign(std::max<std::size_t>(places_.size() * 4, 64), 0);
+      for (u32 place = 0; place < entries_.size(); ++place) place_of(entries_[place]) = place + 1;
     }
-    FilterEntry& entry = slot(tail, head, code);
-    if (entry.head == no_node) {
-      entry = {tail, head, code, 0};
-      ++count_;
+    u32& place = place_of({tail, head, code, 0});
+    if (place == 0) {
+      entries_.push_back({tail, head, code, 0});
+      place = static_cast<u32>(entries_.size());
     }
-    return entry.row;
+    return entries_[place - 1].row;
   }
 
-  std::span<FilterEntry> slots() { return slots_; }
-
-  std::vector<u32> sieve() const {
-    std::vector<u32> words(slots_.size() / sizeof(u32));
-    for (const FilterEntry& entry : slots_) {
-      if (entry.head == no_node) continue;
-      const u32 bit =
-          sieve_bit(entry.tail, entry.head, entry.code, static_cast<u32>(slots_.size() - 1));
-      words[bit / 32] |= 1U << (bit % 32);
-    }
-    return words;
-  }
+  std::span<const FilterEntry> entries() const { return entries_; }
 
  private:
-  FilterEntry& slot(u32 tail, u32 head, u32 code) {
-    for (u32 at = filter_hash(tail, head, code);; ++at) {
-      FilterEntry& entry = slots_[at & (slots_.size() - 1)];
-      if (entry.head == no_node ||
-          (entry.head == head && entry.tail == tail && entry.code == code)) {
-        return entry;
-      }
-    }
+  /// Counted from 1; 0 if it has none yet.
+  u32& place_of(const FilterEntry& entry) {
+    return probe<u32>(places_, entry, [&](u32 place) {
+      if (place == 0) return true;
+      const FilterEntry& held = entries_[place - 1];
+      return held.head == entry.head && held.tail == entry.tail && held.code == entry.code;
+    });
   }
 
-  std::vector<FilterEntry> slots_;
-  u64 count_ = 0;
+  std::vector<FilterEntry> entries_;
+  std::vector<u32> places_;
 };
 
 class FilterBuilder {
@@ -75,12 +72,9 @@ class FilterBuilder {
     // All rows come before the other tables.
     if (with_targets) add_targets();
     const std::vector<u32> label_rows = add_label_rows();
-    EntryTable entries = add_entry_rows();
+    add_entries();
 
     FilterIndex& index = tables_.index;
-    index.entries = append<FilterEntry>(entries.slots());
-    if (index.entries != 0) index.entry_mask = static_cast<u32>(entries.slots().size() - 1);
-    index.sieve = append<u32>(entries.sieve());
     index.label_rows = append<u32>(label_rows);
     if (const auto& automaton = traversal_.automaton) {
       index.classes = append<u32>(automaton->classes());
@@ -141,14 +135,14 @@ class FilterBuilder {
     // Long lists are sorted by giving every node a place.
     const NodeId node_count = queries_.graph().node_count();
     std::vector<u32> by_node(traversal_.target_bound > node_count / 64 ? node_count : 0);
-    EntryTable hashed;
+    EntrySet hashed;
     LaneSets wanted;
     const Lanes listed = for_each_item(&Restrictions::to, wanted, [&](NodeId node) {
       wanted.add_to(by_node.empty() ? hashed(no_node, node, 0) : by_node[node]);
     });
     const std::vector<u32> rows = add_rows(wanted, listed);
-    for (const FilterEntry& entry : hashed.slots()) {
-      if (entry.head != no_node) tables_.targets.push_back({entry.head, rows[entry.row]});
+    for (const FilterEntry& entry : hashed.entries()) {
+      tables_.targets.push_back({entry.head, rows[entry.row]});
     }
     std::ranges::sort(tables_.targets, {}, &Target::node);
     for (NodeId node = 0; node < by_node.size(); ++node) {
@@ -168,9 +162,9 @@ class FilterBuilder {
     return labels;
   }
 
-  EntryTable add_entry_rows() {
+  void add_entries() {
     LaneSets barred;
-    EntryTable entries;
+    EntrySet entries;
     for_each_item(&Restrictions::avoid, barred,
                   [&](NodeId node) { barred.add_to(entries(no_node, node_in(layout_, node), 0)); });
     const auto cut_arc = [&](NodeId tail, NodeId head, u32 code) {
@@ -188,23 +182,50 @@ class FilterBuilder {
         }
       }
     });
+    if (!entries.entries().empty()) add_hash_table(entries.entries(), barred);
+  }
+
+  /// Builds it where it stays, in one allocation: fresh pages cost more than filling them.
+  void add_hash_table(std::span<const FilterEntry> entries, const LaneSets& barred) {
+    const u64 slot_count = slots_for(entries.size());
+    const u64 sieve_words = slot_count / sizeof(u32);
+    const u64 slot_words = slot_count * sizeof(FilterEntry) / sizeof(u32);
+    tables_.words.reserve(tables_.words.size() + (barred.size() + 8) * mask_words + slot_words +
+                          sieve_words);
     const std::vector<u32> rows = add_rows(barred, {});
-    for (FilterEntry& entry : entries.slots()) entry.row = rows[entry.row];
-    return entries;
+    FilterIndex& index = tables_.index;
+    index.entry_mask = static_cast<u32>(slot_count - 1);
+    index.entries = extend(slot_words);
+    index.sieve = extend(sieve_words);
+
+    const std::span slots(reinterpret_cast<FilterEntry*>(&tables_.words[index.entries]),
+                          slot_count);
+    std::ranges::fill(slots, free_entry);
+    for (FilterEntry entry : entries) {
+      entry.row = rows[entry.row];
+      probe(slots, entry, [](const FilterEntry& held) { return held.head == no_node; }) = entry;
+      const u32 bit = sieve_bit(entry.tail, entry.head, entry.code, index.entry_mask);
+      tables_.words[index.sieve + bit / 32] |= 1U << (bit % 32);
+    }
+  }
+
+  /// Returns the offset of this many more zeros.
+  u32 extend(u64 words) {
+    const std::size_t offset = tables_.words.size();
+    if (offset + words > std::numeric_limits<u32>::max()) {
+      throw MemoryError("the restrictions of one batch take more than 16 GiB; use fewer");
+    }
+    tables_.words.resize(offset + words);
+    return static_cast<u32>(offset);
   }
 
   /// Returns the table's offset, or 0 if it is empty.
   template <class T>
   u32 append(std::span<const T> table) {
     if (table.empty()) return 0;
-    const std::size_t offset = tables_.words.size();
-    const std::size_t end = offset + table.size_bytes() / sizeof(u32);
-    if (end > std::numeric_limits<u32>::max()) {
-      throw MemoryError("the restrictions of one batch take more than 16 GiB; use fewer");
-    }
-    tables_.words.resize(end);
+    const u32 offset = extend(table.size_bytes() / sizeof(u32));
     std::memcpy(&tables_.words[offset], table.data(), table.size_bytes());
-    return static_cast<u32>(offset);
+    return offset;
   }
 
   const Queries& queries_;

@@ -6,15 +6,6 @@
 #include "language/rules/kernel.hpp"
 
 namespace kleene {
-namespace {
-
-/// A search that reaches less of the graph costs a CPU only what it touches, but a GPU all nodes.
-constexpr double narrow_share = 1e-3;
-/// How long the CPU gets to show that, at most and as a share of the GPU's time.
-constexpr double most_trial_ns = 50e6;
-constexpr double trial_share = 0.125;
-
-}  // namespace
 
 DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   DeviceCosts costs;
@@ -26,7 +17,6 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   if (!earlier_regret_ns_) earlier_regret_ns_ = long_run_ ? HUGE_VAL : totals.regret_ns;
   costs.regret_ns = *earlier_regret_ns_;
   double gathered = 0;
-  bool narrow = !long_run_;
   for (const auto& [traversal, demand] : schedule.demands()) {
     const Search search = search_of(queries_, demand, totals);
     const auto estimate = [&](DeviceKind kind, unsigned processors) {
@@ -34,7 +24,6 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
     };
     costs.cpu_ns += estimate(DeviceKind::cpu, devices_.cpu()->info().processors);
     costs.gpu_ns += estimate(DeviceKind::cuda, devices_.gpu_processors());
-    narrow = narrow && search.profile.reach_share < narrow_share;
     gathered += static_cast<double>(demand.query_count);
     if (totals.work_on(DeviceKind::cuda) > 0) continue;
     costs.upload_bytes =
@@ -46,9 +35,6 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   const double expected = costs.generated.empty() ? 1 : 3;
   costs.cpu_ns *= scale * (cpu_estimated_ns_ > 0 ? cpu_measured_ns_ / cpu_estimated_ns_ : expected);
   costs.gpu_ns *= scale;
-  if (narrow && cpu_measured_ns_ < std::min(most_trial_ns, trial_share * costs.gpu_ns)) {
-    return {devices_.cpu(), "each search reaches little of the graph"};
-  }
   return devices_.choose(costs, call_.report());
 }
 

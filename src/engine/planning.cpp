@@ -17,8 +17,10 @@
 namespace kleene {
 namespace {
 
-/// More queries in a batch would save nothing, and would hold up its sink and its progress.
+/// More queries in a batch would only hold up its sink and its progress, unless the graph is so
+/// large that going over its nodes once is much of the batch's time.
 constexpr u64 most_batch_queries = 1 << 16;
+constexpr u64 nodes_per_batch_query = 32;
 /// The fusion pressure at which a wave fuses the most rounds.
 constexpr double full_wave_pressure = 0.5;
 /// Where a pull is free, only the frontier of a long thin tail is left to a push.
@@ -112,6 +114,7 @@ class Planner {
       plan_.strategy.reason = "the device has no barrier across its blocks";
     }
     choose_passes();
+    choose_row_room();
     choose_topologies();
     fit_memory();
     limit_batches();
@@ -205,6 +208,18 @@ class Planner {
     allow(full_.plan, wanted_topologies() & (full_.layout.pull ? ~0U : ~pull_topologies));
   }
 
+  void choose_row_room() {
+    if (demand_.harvest < Harvest::rows || demand_.dense || !lean_.plan.compact_rows) return;
+    const Findings& found = demand_.findings;
+    const double likely = found.queries > 0 ? found.rows / found.queries
+                                            : plan_.search.profile.reach_share *
+                                                  static_cast<double>(lean_.column_count);
+    lean_.plan.rows_per_query =
+        rows_per_query(plan_.search, lean_.column_count, likely, found.least_rows);
+    if (lean_.plan.rows_per_query != 0 && !fits(narrowest(lean_))) lean_.plan.rows_per_query = 0;
+    full_.plan.rows_per_query = lean_.plan.rows_per_query;
+  }
+
   TopologyPolicy topology_policy() const {
     TopologyPolicy policy = figures_.topology;
     if (full_.plan.shape == Shape::lanes)
@@ -279,6 +294,7 @@ class Planner {
       plan_.footprint = footprint_of(size);
       if (size.plan.width == plan_.strategy.least_width || holds_a_traversal()) break;
     }
+    size.plan.ready_arcs = ready_arcs(plan_.search, figures_, size.plan);
     plan_.memory = least;
   }
 
@@ -293,11 +309,12 @@ class Planner {
     const u64 width = plan_.size.plan.width;
     const u64 each =
         footprint.frontier_per_query + footprint.output_per_query + demand_.most_own_bytes;
-    const auto timely = static_cast<u64>(figures_.batch_ns / std::max(plan_.query_ns, 1.0));
+    const auto timely = static_cast<u64>(figures_.batch_ns / std::max(cautious_query_ns(), 1.0));
+    const u64 most = std::max(most_batch_queries, graph_.node_count / nodes_per_batch_query);
     u64 queries =
         std::min({std::max({timely, width, figures_.least_batch_queries}),
                   figures_.batch_output_bytes / std::max<u64>(footprint.output_per_query, 1),
-                  traversal_.lanes_differ ? mask_lanes : most_batch_queries});
+                  traversal_.lanes_differ ? mask_lanes : most});
     // Lanes that a batch leaves empty cost as much as full ones.
     if (plan_.size.plan.shape == Shape::lanes) {
       const u64 affordable = (budget_ - footprint.graph - footprint.scratch) / each;
@@ -306,6 +323,18 @@ class Planner {
       if (queries > width) queries -= queries % width;
     }
     plan_.batch_queries = std::max<u64>(queries, 1);
+  }
+
+  /// Until a batch has shown how far the searches go, each may cross the whole graph.
+  double cautious_query_ns() const {
+    if (plan_.search.reach_is_known || demand_.query_count <= figures_.least_batch_queries)
+      return plan_.query_ns;
+    Search whole = plan_.search;
+    whole.profile.reach_share = 1;
+    return choose_strategy(whole, device_.kind, device_.processors, plan_.strategy.shape,
+                           forced_.topology)
+               .total_ns /
+           static_cast<double>(demand_.query_count);
   }
 
   JobSize narrowest(JobSize size) const {
@@ -356,9 +385,12 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
   const GraphData& graph = *queries.graph().data();
   const Traversal& traversal = queries.traversals()[demand.traversal];
   const auto as_double = [](auto weight) { return static_cast<double>(weight); };
+  GraphProfile profile = profile_within_limit(queries, traversal);
+  const Findings& found = demand.findings;
+  if (found.queries > 0) profile.reach_share = found.reach / found.queries;
   return {.analysis = queries.analysis(),
           .query_count = demand.query_count,
-          .profile = profile_within_limit(queries, traversal),
+          .profile = profile,
           .arc_count = layout_size(graph, plain_layout(queries, traversal)).arc_count,
           .state_count = traversal.state_count(),
           .limits = traversal.limits,
@@ -368,7 +400,8 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
           .least_values = history.least_values,
           .program = program_kind(queries.kernel()),
           .same_seeds = have_same_seeds(queries),
-          .every_row = demand.harvest >= Harvest::rows && !traversal.targets};
+          .every_row = demand.harvest >= Harvest::rows && !traversal.targets,
+          .reach_is_known = found.queries > 0};
 }
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,

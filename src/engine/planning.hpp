@@ -10,6 +10,16 @@
 
 namespace kleene {
 
+/// What the batches of a request have shown about the searches of one traversal.
+struct Findings {
+  double queries = 0;
+  /// Summed over those queries: their rows, and the share of the graph that each went through.
+  double rows = 0;
+  double reach = 0;
+  /// A batch has outgrown less room than this for each query.
+  u64 least_rows = 0;
+};
+
 /// The queries of a request that take one traversal and are still to be solved.
 struct TraversalDemand {
   u32 traversal = 0;
@@ -19,6 +29,9 @@ struct TraversalDemand {
   Harvest harvest = Harvest::tallies;
   /// Plans as if such queries would go on for ever.
   bool long_run = false;
+  /// The rows go into a matrix on the device.
+  bool dense = false;
+  Findings findings{};
 };
 
 /// What a graph's earlier batches on a device say about the next.

@@ -110,6 +110,9 @@ class Explanation {
                                bytes_text(use.most_bytes), bytes_text(use.plan.memory.budget_bytes),
                                bytes_text(footprint.graph), bytes_text(footprint.scratch),
                                bytes_text(frontiers), bytes_text(output)));
+    if (const u64 rows = use.plan.size.plan.rows_per_query; rows != 0) {
+      line("", fmt::format("rows are listed, with room for {} a query", rows));
+    }
     if (use.plan.memory.fell_back) line("", "fell back to sparse: no room for another layout");
   }
 

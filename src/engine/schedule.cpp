@@ -27,12 +27,14 @@ void Schedule::gather(std::span<const IdRange> pending) {
     }
   }
   for (const Stretch& stretch : stretches_) {
-    TraversalDemand& demand = demands_[stretch.traversal];
-    demand = {.traversal = stretch.traversal,
-              .query_count = demand.query_count + stretch.ids.count,
-              .most_own_bytes = std::max(demand.most_own_bytes, stretch.own_bytes),
-              .harvest = harvest_,
-              .long_run = long_run_};
+    TraversalDemand& demand = demands_.try_emplace(stretch.traversal, pattern_).first->second;
+    demand.traversal = stretch.traversal;
+    demand.query_count += stretch.ids.count;
+    demand.most_own_bytes = std::max(demand.most_own_bytes, stretch.own_bytes);
+  }
+  for (auto& [traversal, demand] : demands_) {
+    if (const auto found = findings_.find(traversal); found != findings_.end())
+      demand.findings = found->second;
   }
 }
 
@@ -60,6 +62,37 @@ void Schedule::plan(const GraphHistory& history, const Lease& lease, u64 budget)
                        .launch_limit = plan.batch_queries});
   }
   plan_batches(queries, budget, batches_);
+}
+
+bool Schedule::learn(const QueryGroup& batch, u64 rows, u64 arcs) {
+  if (&batch == &batches_.groups.back() || std::next(&batch)->traversal_key != batch.traversal_key)
+    return false;
+  const TraversalPlan& plan = plan_of(batch);
+  const Search& search = plan.search;
+  const auto queries = static_cast<double>(batch.query_count);
+  // Targets and patterns hide what a search went through, and a pull skips most arcs, so the
+  // greater count is the truer. Any lane may have used all the arcs of its traversal.
+  const double sharing =
+      plan.size.plan.shape == Shape::lanes ? std::min<double>(plan.size.plan.width, queries) : 1;
+  const double by_rows = static_cast<double>(rows) / search.profile.node_count;
+  const double by_arcs = static_cast<double>(arcs) * sharing /
+                         static_cast<double>(search.arc_count * search.state_count + 1);
+
+  Findings& found = findings_[static_cast<u32>(batch.traversal_key)];
+  found.queries += queries;
+  found.rows += static_cast<double>(rows);
+  found.reach += std::min(std::max(by_rows, by_arcs), queries);
+  constexpr double tolerance = 4;
+  const double planned = search.profile.reach_share * found.queries;
+  return !search.reach_is_known || found.reach > tolerance * planned ||
+         planned > tolerance * found.reach;
+}
+
+bool Schedule::had_room(const QueryGroup& batch, u64 rows) {
+  const u64 room = plan_of(batch).size.plan.rows_per_query;
+  if (room == 0 || rows <= room * batch.query_count) return true;
+  findings_[static_cast<u32>(batch.traversal_key)].least_rows = rows / batch.query_count + 1;
+  return false;
 }
 
 }  // namespace kleene

@@ -12,8 +12,9 @@ namespace kleene {
 
 class Schedule {
  public:
-  Schedule(const Queries& queries, Harvest harvest, bool long_run)
-      : queries_(queries), harvest_(harvest), long_run_(long_run) {}
+  /// `pattern` has what all demands share: the harvest, and how it is used.
+  Schedule(const Queries& queries, const TraversalDemand& pattern)
+      : queries_(queries), pattern_(pattern) {}
 
   /// Sorts the queries by traversal. A range of plain sources takes constant time.
   void gather(std::span<const IdRange> pending);
@@ -30,6 +31,12 @@ class Schedule {
     return std::span(batches_.ranges).subspan(batch.first_range);
   }
 
+  /// Learns from a batch's rows and from the arcs that it followed. Returns whether the batches
+  /// after it should be planned again. Findings are means over all batches, so that is seldom.
+  bool learn(const QueryGroup& batch, u64 rows, u64 arcs);
+  /// If not, later plans have more room.
+  bool had_room(const QueryGroup& batch, u64 rows);
+
  private:
   /// Consecutive queries with one traversal and equally large seeds and restrictions.
   struct Stretch {
@@ -39,8 +46,8 @@ class Schedule {
   };
 
   const Queries& queries_;
-  Harvest harvest_;
-  bool long_run_;
+  TraversalDemand pattern_;
+  std::map<u32, Findings> findings_;
   std::vector<Stretch> stretches_;
   std::map<u32, TraversalDemand> demands_;
   std::map<u32, TraversalPlan> plans_;

@@ -1,6 +1,7 @@
 // The way of a request: its queries are cut into windows, each window is planned into batches, and
-// each batch is solved and delivered. Whatever upsets a plan (values that overflow, a failed
-// allocation, a better device) sends the queries that are left back to be planned again.
+// each batch is solved and delivered. Whatever upsets a plan (values or rows that overflow, a
+// failed allocation, searches that reach more or less than it thought, a better device) sends the
+// queries that are left back to be planned again.
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -30,7 +31,9 @@ class Run {
         delivery_(delivery),
 
         history_(queries.graph().data()->derived.get<GraphHistory>()),
-        schedule_(queries, harvest, delivery == nullptr),
+        schedule_(queries, {.harvest = harvest,
+                            .long_run = delivery == nullptr,
+                            .dense = delivery != nullptr && delivery->is_dense()}),
         placement_(call, queries, history_, delivery == nullptr),
         unsolved_(queries.size()) {}
 
@@ -57,15 +60,15 @@ class Run {
 
     const TraversalPlan* previous = nullptr;
     for (const QueryGroup& batch : schedule_.batches().groups) {
-      const bool fresh_plan = previous != &schedule_.plan_of(batch);
-      previous = &schedule_.plan_of(batch);
-      if (delivery_ == nullptr && !fresh_plan) continue;
+      const TraversalPlan& current = schedule_.plan_of(batch);
+      if (std::exchange(previous, &current) == &current && delivery_ == nullptr) continue;
       throw_if_cancelled(call_.control());
       if (!lease) lease.emplace(device.lease(call_.control()));
-      if (batch.bytes > placement_.budget(*lease) || !run(batch, *lease)) {
-        return leave(schedule_.from(batch));
-      }
-      call_.decisions().note_batch(*previous, fresh_plan, batch);
+      const u64 arcs_before = call_.report().telemetry.useful_slots;
+      const auto rows =
+          batch.bytes <= placement_.budget(*lease) ? run(batch, *lease) : std::nullopt;
+      if (!rows) return leave(schedule_.from(batch));
+      call_.decisions().note_batch(current, batch);
       lease.reset();
       if (delivery_ == nullptr) continue;
       if (in_order_) delivery_->flush();
@@ -74,6 +77,8 @@ class Run {
       }
       unsolved_ -= batch.query_count;
       const auto rest = schedule_.from(batch).subspan(batch.range_count);
+      if (schedule_.learn(batch, *rows, call_.report().telemetry.useful_slots - arcs_before))
+        return leave(rest);
       if (rest.empty() || &device != call_.engine().devices.cpu()) continue;
       if (placement_.choose(schedule_, unsolved_).device != &device) return leave(rest);
     }
@@ -85,8 +90,8 @@ class Run {
     return false;
   }
 
-  /// Returns false, with nothing delivered, if the batch must be planned again.
-  bool run(const QueryGroup& group, Lease& lease) {
+  /// Returns the batch's count of rows or, if it must be planned again, delivers nothing.
+  std::optional<u64> run(const QueryGroup& group, Lease& lease) {
     const runtime::ProfilerRange range("kleene batch");
     const TraversalPlan& plan = schedule_.plan_of(group);
     const Graph& graph = queries_.graph();
@@ -111,11 +116,16 @@ class Run {
       solution = timed_solve(lease, *held.resident, *batch, plan);
     });
     if (!solved || !exact(solution->tallies(), plan.size.plan) || has_suspects(*batch))
-      return false;
+      return std::nullopt;
+    const u64 rows = rows_of(solution->tallies());
+    if (!schedule_.had_room(group, rows)) {
+      call_.decisions().notes.emplace_back("a batch was solved again with room for more rows");
+      return std::nullopt;
+    }
     ++report.batches;
     if (delivery_ != nullptr)
       delivery_->take(*solution, members_, in_order_, lease, report.telemetry);
-    return true;
+    return rows;
   }
 
   std::unique_ptr<Solution> timed_solve(Lease& lease, Resident& graph, const Batch& batch,

@@ -42,9 +42,15 @@ struct DeviceFigures {
   u64 deep_lane_queries;
   double chain_degree;
   u32 blocks_per_processor;
+  /// Lanes clear a row for every node, and a block only what it has touched. So searches take
+  /// blocks once they are seen to touch fewer nodes and arcs than this share of the nodes.
+  double narrow_share = 0;
   /// The bytes of a node's row of lanes: powers of two.
   u32 least_row_bytes;
   BitsOrValues<u32> row_bytes;
+  /// Bit lanes line up only if each may follow this many arcs first: waiting must save a long
+  /// sweep.
+  u64 least_ready_arcs = 0;
   /// The topologies that the lanes shape has.
   unsigned lane_topologies;
   /// Queues hold this share of the nodes in the grid and lanes shapes, and this many in a block.
@@ -75,6 +81,8 @@ struct DeviceFigures {
   BitsOrValues<double> grid_ns;
   BitsOrValues<double> lane_ns;
   BitsOrValues<double> deep_ns;
+  /// What a launch takes to clear one node for one block.
+  BitsOrValues<double> clear_ns{};
   double barrier_ns;
   double launch_ns;
   /// Bringing one byte of a graph to the device.
@@ -136,8 +144,10 @@ inline constexpr DeviceFigures cuda_figures{
     .deep_lane_queries = 64,
     .chain_degree = 0,
     .blocks_per_processor = 4,
+    .narrow_share = 1.0 / 32,
     .least_row_bytes = 16,
     .row_bytes = {.bits = 128, .values = 128},
+    .least_ready_arcs = 64,
     .lane_topologies = topology_bit(Topology::hybrid) | pull_topologies,
     .queue_share = 0.125,
     .block_queue = 1 << 16,
@@ -153,6 +163,7 @@ inline constexpr DeviceFigures cuda_figures{
     .grid_ns = {.bits = 0.2, .values = 2.6},
     .lane_ns = {.bits = 0.014, .values = 0.9},
     .deep_ns = {.bits = 1.4, .values = 5.7},
+    .clear_ns = {.bits = 0.0002, .values = 0.0016},
     .barrier_ns = 1700,
     .launch_ns = 9600,
     .upload_ns = 0.1,

@@ -33,6 +33,12 @@ struct LaunchPlan {
   std::uint32_t fused_rounds = 1;
   /// Frontier nodes that a queue holds before it overflows into a bitmap.
   std::uint32_t queue_capacity = 0;
+  /// Bit lanes with more arcs than this to follow wait for the others, at a starting line; 0 for
+  /// none.
+  std::uint32_t ready_arcs = 0;
+  /// If not 0, the batch has room for only this many rows a query, on average. Where the tallies
+  /// come to more, rows are missing, and it must be solved again.
+  std::uint64_t rows_per_query = 0;
   /// Rounds that one traversal may take before it is a `ConvergenceError`.
   std::uint64_t round_budget = 0;
   /// The same for the arcs that it follows. Only rules have one.

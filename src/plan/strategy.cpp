@@ -51,6 +51,10 @@ class Chooser {
     if (search_.arc_count < figures_.one_team_arcs) {
       return {.shape = Shape::block, .reason = "the graph is too small to share a query out"};
     }
+    const double touched = search_.profile.reach_share * (1 + mean_degree());
+    if (search_.reach_is_known && queries >= processors_ && touched < figures_.narrow_share) {
+      return {.shape = Shape::block, .reason = "each search has reached little of the graph"};
+    }
     const bool has_lanes = !topology_ || (figures_.lane_topologies & topology_bit(*topology_)) != 0;
     if (deep_ && bits_ && has_lanes && queries >= figures_.deep_lane_queries) {
       if (search_.same_seeds) {
@@ -165,7 +169,15 @@ class Chooser {
       return queries * (items * item_ns * (alone ? processors_ : 1) + barriers_ns);
     // Idle lanes and processors cost nearly as much as busy ones.
     const double paid = std::max(queries, widest(strategy) / 4.0);
-    if (strategy.shape == Shape::block) return paid * items * item_ns;
+    if (strategy.shape == Shape::block) {
+      // A block clears only what it has touched, but starting a search has a price too.
+      constexpr double starting_items = 1000;
+      const double clearing_ns =
+          static_cast<double>(strategy.width * search_.value_count()) * figures_.clear_ns.of(bits_);
+      const double touched =
+          (profile.node_count + reached_arcs) * profile.reach_share * search_.state_count;
+      return clearing_ns + paid * (touched + starting_items) / processors_ * item_ns;
+    }
     return paid * (items * figures_.lane_ns.of(bits_) + barriers_ns / widest(strategy));
   }
 
@@ -201,6 +213,23 @@ u32 queue_capacity(const Search& search, const DeviceFigures& figures, const Lau
   const u64 wanted = block ? figures.block_queue : std::max(share, small_graph);
   const u64 affordable = budget_bytes / budget_per_slot / (block ? plan.width : 1);
   return static_cast<u32>(std::max(std::min({wanted, affordable, search.value_count()}), least));
+}
+
+u32 ready_arcs(const Search& search, const DeviceFigures& figures, const LaunchPlan& plan) {
+  constexpr u64 most = 1 << 20;
+  const bool lines_up = plan.shape == Shape::lanes && plan.values == ValueKind::bit &&
+                        plan.rule.allows(Topology::hybrid) && plan.rule.allows(Topology::dense);
+  // Until all are ready, they push a small part of the graph.
+  const u64 arcs = search.arc_count / (32 * std::clamp<u64>(search.query_count, 1, plan.width));
+  return lines_up && arcs >= figures.least_ready_arcs ? std::clamp<u64>(arcs, 1, most) : 0;
+}
+
+u64 rows_per_query(const Search& search, u64 column_count, double likely_rows, u64 least_rows) {
+  constexpr double few_cells = 1 << 22;
+  // A listed row takes the memory of eight cells, and too little room costs a batch.
+  const u64 rows = std::bit_ceil(std::max(static_cast<u64>(2 * likely_rows) + 16, least_rows));
+  const double cells = static_cast<double>(search.query_count) * static_cast<double>(column_count);
+  return cells >= few_cells && 8 * rows < column_count ? rows : 0;
 }
 
 }  // namespace kleene

@@ -31,6 +31,8 @@ struct Search {
   bool same_seeds = false;
   /// Each query keeps a row for every node that it reaches.
   bool every_row = false;
+  /// The profile's `reach_share` comes from these very queries, and is no guess.
+  bool reach_is_known = false;
 
   u64 value_count() const { return u64{profile.node_count} * state_count; }
 };
@@ -59,5 +61,12 @@ Strategy choose_strategy(const Search& search, DeviceKind device, unsigned proce
 /// Of one team's frontier queue. Queues stay a small part of the budget.
 u32 queue_capacity(const Search& search, const DeviceFigures& figures, const LaunchPlan& plan,
                    u64 budget_bytes);
+
+/// For `LaunchPlan::ready_arcs`.
+u32 ready_arcs(const Search& search, const DeviceFigures& figures, const LaunchPlan& plan);
+
+/// For `LaunchPlan::rows_per_query`, where a query is likely to report `likely_rows` of its columns
+/// and a batch has already needed `least_rows`. 0 where a place for every column costs little more.
+u64 rows_per_query(const Search& search, u64 column_count, double likely_rows, u64 least_rows);
 
 }  // namespace kleene

@@ -10,9 +10,4 @@ namespace kleene {
 /// After this many rounds all lanes go, ready or not.
 inline constexpr u32 most_lining_rounds = 6;
 
-/// A lane is ready once it has more arcs to follow. The rest then push a small part of the graph.
-constexpr u64 ready_lane_arcs(u64 arc_count, u32 lane_count) {
-  return arc_count / (u64{32} * lane_count);
-}
-
 }  // namespace kleene

@@ -222,10 +222,9 @@ TEST_F(Auto, StartsTheGpuOnlyOnceItIsRepaid) {
 }
 
 TEST_F(Auto, KeepsSearchesOfTinyComponentsOnTheCpu) {
-  graph = {.node_count = 100'000};
+  graph = {.node_count = 300'000};
   for (NodeId node = 0; node < graph.node_count; node += 2) graph.edges.push_back({node, node + 1});
-  regret();
-  EXPECT_EQ(run().device, "cpu");
+  EXPECT_EQ(searched(engine, graph.graph(), hops_from(graph.all_nodes())).report.device, "cpu");
 }
 
 TEST_F(Auto, PricesCompilingRulesUntilTheyHaveRunOnAGpu) {

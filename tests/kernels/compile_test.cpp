@@ -48,8 +48,9 @@ TEST(Kernels, EveryVariantCompiles) {
 
 TEST(Kernels, EachKindAssembles) {
   std::vector<KernelSource> sources = {
-      drain_source(4),          drain_source(8),         dense_source(4),    dense_source(8),
-      components_source(false), components_source(true), sets_source(false), sets_source(true)};
+      drain_source(4),    drain_source(8),          dense_source(4),
+      dense_source(8),    components_source(false), components_source(true),
+      sets_source(false), sets_source(true),        sort_source()};
   for (const Variant& variant : every_variant()) {
     const bool extreme = variant.values == ValueKind::bit || variant.values == ValueKind::real;
     if (extreme && variant.patterned && variant.wide_offsets) {

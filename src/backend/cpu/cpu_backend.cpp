@@ -121,8 +121,9 @@ class CpuBackend final : public Backend {
     const u64 row_bytes =
         sizeof(NodeId) +
         (size.analysis == Analysis::reach ? 0 : row_words(size.rules) * sizeof(i64));
-    const u64 rows =
-        size.harvest >= Harvest::rows ? sizeof(QueryRows) + size.column_count * row_bytes : 0;
+    const u64 most_rows =
+        size.plan.rows_per_query != 0 ? size.plan.rows_per_query : size.column_count;
+    const u64 rows = size.harvest >= Harvest::rows ? sizeof(QueryRows) + most_rows * row_bytes : 0;
     return {graph_bytes(size), scratch, 0, sizeof(Tally) + rows};
   }
 

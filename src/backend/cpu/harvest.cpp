@@ -226,6 +226,9 @@ void harvest(const Search& search, const Traversal& traversal,
     shares[at].next_row = total.reached;
     total.merge(std::exchange(shares[at].tally, {}));
   }
+  const auto rows = static_cast<i64>(rows_of(yield.tallies));
+  if (yield.room != nullptr && yield.room->fetch_sub(rows, std::memory_order_relaxed) < rows)
+    return;
   if (real || !yield.rows.empty())
     sum_reals_and_write_rows(search, reader, traversal, columns, shares, yield);
 

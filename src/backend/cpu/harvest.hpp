@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <optional>
 #include <span>
 #include <vector>
@@ -28,6 +29,8 @@ struct Yield {
   std::span<QueryRows> rows;
   /// For each node of the layout, the queries that report it.
   std::span<u32> per_node;
+  /// The rows that the batch still has room for, if that is bounded.
+  std::atomic<i64>* room = nullptr;
 };
 
 /// The values that up to 64 lanes have in a few slots.

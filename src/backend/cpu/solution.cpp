@@ -12,13 +12,14 @@ HostSolution::HostSolution(const Layout& layout, const Job& job, unsigned search
       rows_(job.harvest >= Harvest::rows ? job.query_count : 0),
       per_node_(job.harvest == Harvest::per_node ? searches : 0) {
   for (std::vector<u32>& counts : per_node_) counts.resize(layout.node_count);
+  if (job.plan.rows_per_query != 0) room_.emplace(job.plan.rows_per_query * job.query_count);
 }
 
 Yield HostSolution::yield(u32 first_query, u32 lane_count, unsigned search) {
   return {
       std::span(tallies_).subspan(first_query, lane_count),
       rows_.empty() ? std::span<QueryRows>() : std::span(rows_).subspan(first_query, lane_count),
-      per_node_.empty() ? std::span<u32>() : per_node_[search]};
+      per_node_.empty() ? std::span<u32>() : per_node_[search], room_ ? &*room_ : nullptr};
 }
 
 void HostSolution::move_queries(std::span<const u32> places) {

@@ -28,6 +28,7 @@ class HostSolution final : public Solution {
   Array<const NodeId> to_user_;
   std::vector<Tally> tallies_;
   std::vector<QueryRows> rows_;
+  std::optional<std::atomic<i64>> room_;
   std::vector<std::vector<u32>> per_node_;
 };
 

@@ -14,8 +14,8 @@ class StartingLine {
  public:
   /// Unless `wanted`, no lane ever waits.
   void start(const Traversal& run, bool wanted) {
-    ready_arcs_ = ready_lane_arcs(run.graph.arc_count, run.lane_count);
-    open_ = wanted && run.max_degree > ready_arcs_;
+    ready_arcs_ = run.job.plan.ready_arcs;
+    open_ = wanted && ready_arcs_ != 0 && run.max_degree > ready_arcs_;
     waiting_ = {};
     held_.clear();
     lost_rounds_.assign(run.lane_count, 0);

@@ -8,7 +8,8 @@ namespace kleene::cuda {
 NodeId CudaBackend::weak_components(Resident& resident, const ComponentsJob& job,
                                     Telemetry& telemetry) {
   const auto& graph = static_cast<const ResidentLayout&>(resident);
-  const Pipeline& pipeline = kernels_.components(needs_wide_offsets(graph.arc_count()), telemetry);
+  const Pipeline& pipeline =
+      kernels_.load(components_source(needs_wide_offsets(graph.arc_count())), telemetry);
   const Kernel kernel = pipeline.kernel("components");
   constexpr unsigned threads = device::components_block_threads;
   const std::array stages = {

@@ -12,6 +12,7 @@
 #include "backend/cuda/parameters.hpp"
 #include "backend/cuda/solution.hpp"
 #include "core/cancel.hpp"
+#include "core/host.hpp"
 #include "kleene/error.hpp"
 #include "language/rules/kernel.hpp"
 
@@ -22,8 +23,9 @@ namespace {
 /// A watchdog allows about two seconds, and the display stands still while a kernel runs.
 u64 slice_cycles(const DeviceInfo& device) {
   constexpr double cycles_per_ms = 1.5e6;
-  const char* forced = std::getenv("KLEENE_SLICE_MS");
-  const double ms = forced != nullptr ? std::strtod(forced, nullptr) : (device.watchdog ? 50 : 0);
+  const std::string forced = environment_variable("KLEENE_SLICE_MS");
+  const double ms =
+      !forced.empty() ? std::strtod(forced.c_str(), nullptr) : (device.watchdog ? 50 : 0);
   return ms > 0 ? static_cast<u64>(std::ceil(std::min(ms, 1e9) * cycles_per_ms)) : 0;
 }
 
@@ -119,9 +121,9 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   auto& graph = static_cast<ResidentLayout&>(resident);
   if (job.rules.kernel != nullptr)
     uploader_.add_rule_table(graph, job.rules.kernel->table, telemetry);
-  const KernelPair& kernels =
+  const TraversalKernels& kernels =
       kernels_.traversal(variant_of(graph.layout->push.weights, graph.arc_count(), job), telemetry);
-  const std::array stages = {stage_for(kernels.first, job), stage_for(kernels.second, job)};
+  const std::array stages = {stage_for(kernels.clear, job), stage_for(kernels.solve, job)};
   const unsigned teams = job.plan.shape == Shape::block ? stages[1].grid.x : 1;
 
   const JobSize size = size_of(graph, job);
@@ -138,10 +140,7 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
   // One query's pull for bits mostly ends in a row's head, however full the frontier is.
   if (job.plan.shape != Shape::lanes && job.plan.values == ValueKind::bit)
     p.rule.thresholds.block_share = HUGE_VALF;
-  p.answers = solution->answers();
-  p.rules.answers = solution->answer_words();
-  p.node_counts = solution->node_counts();
-  p.memory = solution->workspace();
+  solution->describe(p);
   p.commons = commons_.data<device::Commons>();
   p.cancelled = cancelled_.data<u32>();
   *cancelled_.data<u32>() = 0;

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "language/rules/kernel.hpp"
-#include "portable/starting_line.hpp"
 
 namespace kleene::cuda {
 namespace {
@@ -16,17 +15,6 @@ u32 append(std::vector<u32>& input, std::span<const T> items) {
   input.resize(offset + items.size_bytes() / sizeof(u32));
   if (!items.empty()) std::memcpy(&input[offset], items.data(), items.size_bytes());
   return static_cast<u32>(offset);
-}
-
-/// On a small graph the rounds spent waiting cost more than the sweep that they save.
-u32 ready_arcs(const Job& job, EdgeIndex arc_count) {
-  constexpr u64 least = 64;
-  constexpr u64 most = 1 << 20;
-  const LaunchPlan& plan = job.plan;
-  const bool lines_up = plan.shape == Shape::lanes && plan.values == ValueKind::bit &&
-                        plan.rule.allows(Topology::hybrid) && plan.rule.allows(Topology::dense);
-  const u64 arcs = lines_up ? ready_lane_arcs(arc_count, plan.width) : 0;
-  return arcs < least ? 0 : static_cast<u32>(std::min(arcs, most));
 }
 
 void pack_input(const Job& job, device::Parameters& p, std::vector<u32>& input) {
@@ -97,9 +85,10 @@ void describe(const ResidentLayout& graph, const Job& job, const JobSize& size,
   p.rule = plan.rule;
   p.width = plan.width;
   p.fused_rounds = plan.fused_rounds;
-  p.ready_arcs = ready_arcs(job, graph.arc_count());
+  p.ready_arcs = plan.ready_arcs;
   p.queue_capacity = plan.queue_capacity;
   p.chunk_capacity = workspace.chunk_capacity;
+  p.trail_capacity = workspace.trail_capacity;
   p.round_budget = plan.round_budget;
   p.rules.arc_budget = plan.arc_budget;
   p.first_step = plan.first_step;

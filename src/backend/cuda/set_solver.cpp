@@ -179,7 +179,7 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
   if (fixed_bytes >= budget) refuse_sets(job, fixed_bytes, fixed_bytes + full_arena_bytes(p));
   const u64 most = std::min({budget - fixed_bytes, full_arena_bytes(p), most_arena_bytes});
 
-  const Pipeline& pipeline = kernels_.sets(shared, telemetry);
+  const Pipeline& pipeline = kernels_.load(sets_source(shared), telemetry);
   const std::array stages = {Stage{pipeline.kernel("solve"),
                                    {blocks},
                                    {sets::block_threads},

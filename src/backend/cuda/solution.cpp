@@ -29,10 +29,14 @@ CudaSolution::CudaSolution(const runtime::Gpu& gpu, KernelLibrary& kernels,
       size_(size),
       maximum_(job.rules.kernel != nullptr && job.rules.kernel->inverted != 0),
       workspace_(gpu.device_memory().allocate(workspace_bytes)) {
-  if (keeps_answers(size.harvest)) {
+  if (const u64 room = size.plan.rows_per_query * job.query_count; room != 0) {
+    answer_words_ = list_.emplace(gpu, room, cell_words(size)).words();
+  } else if (keeps_answers(size.harvest)) {
     answers_ = gpu.device_memory().allocate(answer_bytes(size, job.query_count));
     if (cell_words(size) != 0)
       answer_words_ = answers_.data<i64>() + job.query_count * size.column_count;
+  }
+  if (keeps_answers(size.harvest)) {
     for (const Target& target : job.targets.value_or(std::span<const Target>())) {
       target_nodes_.push_back(user_node(*layout_, target.node));
     }
@@ -41,6 +45,14 @@ CudaSolution::CudaSolution(const runtime::Gpu& gpu, KernelLibrary& kernels,
     node_counts_ = gpu.device_memory().allocate(u64{size.node_count} * sizeof(u32));
     gpu.fill(node_counts_.data(), 0, u64{size.node_count} * sizeof(u32));
   }
+}
+
+void CudaSolution::describe(device::Parameters& p) const {
+  p.memory = workspace_.data<u8>();
+  p.answers = answers_.data();
+  if (list_) p.list = list_->on_device();
+  p.rules.answers = answer_words_;
+  p.node_counts = node_counts_.data<u32>();
 }
 
 void CudaSolution::keep(Ticket launch, std::span<const Tally> tallies) {
@@ -68,15 +80,19 @@ class CudaSolution::Drain {
         telemetry_(telemetry),
         columns_(solution.size_.column_count),
         row_words_(row_words(solution.size_.rules)),
-        with_values_(solution.size_.analysis != Analysis::reach) {
-    u64 total = 0;
-    for (const Tally& tally : solution.tallies_) total += tally.reached;
-    capacity_ = std::min(std::bit_ceil(total), drain_rows / row_words_);
-  }
+        with_values_(solution.size_.analysis != Analysis::reach),
+        rows_(rows_of(solution.tallies_)),
+        capacity_(std::min(std::bit_ceil(rows_), drain_rows / row_words_)),
+        source_(solution.answers_.data()),
+        end_(solution.tallies_.size() * columns_) {}
 
   /// While the host hands out one piece, the device compacts the next.
   void compact_on_device() {
-    const KernelPair& kernels = solution_.kernels_.drain(sizeof(Cell), telemetry_);
+    if (solution_.list_) {
+      source_ = solution_.list_->sort(rows_, end_, solution_.kernels_, telemetry_);
+      end_ = rows_;
+    }
+    const Pipeline& kernels = solution_.kernels_.load(drain_source(sizeof(Cell)), telemetry_);
     const auto counts = solution_.gpu_.device_memory().allocate(drain_blocks * sizeof(u32));
     std::optional<Ticket> ahead = submit_next_piece(kernels, counts);
     while (ahead) {
@@ -90,16 +106,15 @@ class CudaSolution::Drain {
 
   void compact_on_host() {
     constexpr Cell no_answer = sizeof(Cell) == 4 ? Cell(no_node) : Cell(lowest_key);
-    const u64 total = solution_.tallies_.size() * columns_;
     std::vector<Cell> cells;
     std::vector<u32> columns;
     std::vector<Cell> words;
     const u64 piece = drain_rows / row_words_;
-    for (u64 first = 0; first < total; first += piece) {
-      cells.resize(std::min(piece, total - first));
+    for (u64 first = 0; first < end_; first += piece) {
+      cells.resize(std::min(piece, end_ - first));
       solution_.gpu_.download(std::as_writable_bytes(std::span(cells)),
                               solution_.answers_.data<Cell>() + first, telemetry_);
-      if (solution_.answer_words_ != nullptr) {
+      if (cell_words(solution_.size_) != 0) {
         words.resize(cells.size() * row_words_);
         solution_.gpu_.download(std::as_writable_bytes(std::span(words)),
                                 solution_.answer_words_ + first * row_words_, telemetry_);
@@ -122,6 +137,7 @@ class CudaSolution::Drain {
  private:
   /// Whole queries while their rows fit; a longer one goes in stretches of cells that must.
   u64 next_piece_end() {
+    if (solution_.list_) return std::min(next_cell_ + capacity_, end_);
     const auto tallies = solution_.tallies_;
     u64 query = next_cell_ / columns_;
     if (tallies[query].reached > capacity_) {
@@ -133,11 +149,10 @@ class CudaSolution::Drain {
     return query * columns_;
   }
 
-  std::optional<Ticket> submit_next_piece(const KernelPair& kernels,
-                                          const runtime::Buffer& counts) {
-    if (next_cell_ == solution_.tallies_.size() * columns_) return std::nullopt;
+  std::optional<Ticket> submit_next_piece(const Pipeline& kernels, const runtime::Buffer& counts) {
+    if (next_cell_ == end_) return std::nullopt;
     const u64 first = std::exchange(next_cell_, next_piece_end());
-    const device::DrainParameters parameters = {solution_.answers(),
+    const device::DrainParameters parameters = {source_,
                                                 first,
                                                 next_cell_ - first,
                                                 static_cast<u32>(columns_),
@@ -148,15 +163,19 @@ class CudaSolution::Drain {
     constexpr unsigned threads = 512;
     const auto blocks =
         static_cast<unsigned>(std::min<u64>(parameters.cell_count / threads + 1, drain_blocks));
-    const std::array stages = {Stage{kernels.first, {blocks}, {threads}},
-                               Stage{kernels.second, {blocks}, {threads}}};
+    const std::array stages = {
+        Stage{kernels.kernel("count_rows"), {blocks}, {threads}},
+        Stage{kernels.kernel(solution_.list_ ? "copy_rows" : "write_rows"), {blocks}, {threads}}};
     const std::array inputs = {by_value(parameters)};
     const auto mapped = [](u64 bytes) { return KernelOutput{bytes, Passing::mapped, false}; };
     const std::array outputs = {mapped(sizeof(u32)), mapped(capacity_ * sizeof(u32)),
                                 mapped(with_values_ ? capacity_ * row_words_ * sizeof(Cell) : 0)};
-    return kernels.pipeline.submit(
-        {.stages = stages, .inputs = inputs, .outputs = outputs, .replay = false, .ordered = true},
-        &telemetry_);
+    return kernels.submit({.stages = std::span(stages).last(solution_.list_ ? 1 : 2),
+                           .inputs = inputs,
+                           .outputs = outputs,
+                           .replay = false,
+                           .ordered = true},
+                          &telemetry_);
   }
 
   void hand_out(std::span<const u32> columns, std::span<const Cell> cells) {
@@ -196,7 +215,11 @@ class CudaSolution::Drain {
   u64 columns_;
   u64 row_words_;
   bool with_values_;
-  u64 capacity_ = 0;
+  u64 rows_;
+  u64 capacity_;
+  /// The answer cells or the sorted list, and how many places that has.
+  const void* source_;
+  u64 end_;
   u64 next_cell_ = 0;
   std::size_t queries_begun_ = 0;
   u64 rows_left_ = 0;
@@ -206,7 +229,7 @@ class CudaSolution::Drain {
 };
 
 void CudaSolution::drain(const std::function<void(const Rows&)>& take, Telemetry& telemetry) {
-  if (std::ranges::all_of(tallies_, [](const Tally& tally) { return tally.reached == 0; })) return;
+  if (rows_of(tallies_) == 0) return;
   const auto run = [&](auto&& drain) {
     size_.plan.compact_rows ? drain.compact_on_device() : drain.compact_on_host();
   };
@@ -241,7 +264,7 @@ bool CudaSolution::write_dense(const DeviceMatrix& matrix, std::span<const std::
     form = size_.plan.values == ValueKind::real ? DenseForm::reals : DenseForm::integers_as_reals;
   }
   const std::vector<u32> sources = answer_columns(matrix);
-  const device::DenseParameters parameters = {answers(),
+  const device::DenseParameters parameters = {answers_.data(),
                                               matrix.cells,
                                               size_.column_count,
                                               matrix.column_count,
@@ -255,7 +278,7 @@ bool CudaSolution::write_dense(const DeviceMatrix& matrix, std::span<const std::
   const auto across =
       static_cast<unsigned>(std::min(matrix.column_count / threads + 1, most_blocks));
   const auto down = static_cast<unsigned>(std::min<u64>(lines.size(), most_blocks / across));
-  const Pipeline& pipeline = kernels_.dense(cell_bytes(size_.plan.values), telemetry);
+  const Pipeline& pipeline = kernels_.load(dense_source(cell_bytes(size_.plan.values)), telemetry);
   const std::array stages = {Stage{pipeline.kernel("write_dense"), {across, down}, {threads}}};
   const std::array inputs = {by_value(parameters), KernelInput{std::as_bytes(lines)},
                              KernelInput{std::as_bytes(std::span(sources))}};

@@ -5,6 +5,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/kernel_library.hpp"
+#include "backend/cuda/row_list.hpp"
 #include "runtime/gpu.hpp"
 
 namespace kleene::cuda {
@@ -16,11 +17,8 @@ class CudaSolution final : public Solution {
                std::shared_ptr<const Layout> layout, const Job& job, const JobSize& size,
                u64 workspace_bytes);
 
-  u8* workspace() const { return workspace_.data<u8>(); }
-  void* answers() const { return answers_.data(); }
-  /// Rules with cells: the words that belong to the answers.
-  i64* answer_words() const { return answer_words_; }
-  u32* node_counts() const { return node_counts_.data<u32>(); }
+  /// Tells the kernel where that is.
+  void describe(device::Parameters& p) const;
   /// Takes the launch, whose output holds the tallies.
   void keep(Ticket launch, std::span<const Tally> tallies);
 
@@ -45,7 +43,9 @@ class CudaSolution final : public Solution {
   /// The user's node for each column, where the columns are targets.
   std::vector<NodeId> target_nodes_;
   runtime::Buffer workspace_;
+  /// Rows go to one of these two, and rules with cells have the words of each.
   runtime::Buffer answers_;
+  std::optional<RowList> list_;
   i64* answer_words_ = nullptr;
   runtime::Buffer node_counts_;
   /// After the buffers: destroying it waits for the kernel that uses them.

@@ -70,11 +70,25 @@ extern "C" __global__ void count_rows(device::DrainParameters p, u32*, u32*, Cel
   device::count_rows<Cell>(p);
 }}
 extern "C" __global__ void write_rows(device::DrainParameters p, u32* count, u32* columns, Cell* values) {{
-  device::write_rows<Cell>(p, count, columns, values);
+  device::write_rows<Cell>(p, {{count, columns, values}});
+}}
+extern "C" __global__ void copy_rows(device::DrainParameters p, u32* count, u32* columns, Cell* values) {{
+  device::copy_rows<Cell>(p, {{count, columns, values}});
 }}
 )",
                               cell_bytes),
           .name = "drain.cu"};
+}
+
+KernelSource sort_source() {
+  return {.text = R"(#include "backend/cuda/kernels/sort.cuh"
+using namespace kleene::device;
+
+extern "C" __global__ void count(SortParameters p) { deal_rows<false>(p); }
+extern "C" __global__ void place(SortParameters p) { place_digits(p); }
+extern "C" __global__ void move(SortParameters p) { deal_rows<true>(p); }
+)",
+          .name = "sort.cu"};
 }
 
 KernelSource dense_source(unsigned cell_bytes) {

@@ -30,8 +30,10 @@ struct Variant {
 
 /// Has the kernels `clear` and `solve`. It is made of fixed words only: no user's text gets in.
 KernelSource traversal_source(const Variant& variant);
-/// Has the kernels `count_rows` and `write_rows`, for answer cells of 4 or 8 bytes.
+/// Has the kernels `count_rows`, `write_rows` and `copy_rows`, for answer cells of 4 or 8 bytes.
 KernelSource drain_source(unsigned cell_bytes);
+/// Has the kernels `count`, `place` and `move`.
+KernelSource sort_source();
 KernelSource dense_source(unsigned cell_bytes);
 
 /// Has the kernel `components`.

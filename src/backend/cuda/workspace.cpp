@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/cuda/resident.hpp"
+#include "backend/cuda/row_list.hpp"
 
 namespace kleene::cuda {
 namespace {
@@ -66,6 +67,9 @@ WorkspacePlan plan_workspace(const JobSize& size) {
     team.cells = parts.take(slots * cell_words(size) * sizeof(i64));
     team.low_levels = parts.take(result.keep_levels ? slots : 0);
     team.queues = parts.take(u64{2} * plan.queue_capacity * (bits ? 4 : 8));
+    // A search that outgrows this has done more work than a sweep of all slots is.
+    result.trail_capacity = plan.shape == Shape::block ? slots / 64 : 0;
+    team.trail = parts.take(result.trail_capacity * sizeof(u32));
   }
   team.faults = parts.take(size.rules ? device::max_value_lanes : 0);
   team.chunks = parts.take(result.chunk_capacity * sizeof(device::Chunk));
@@ -87,9 +91,12 @@ Footprint footprint_of(const JobSize& size) {
   if (size.harvest == Harvest::per_node) {
     footprint.scratch += runtime::rounded_size(u64{size.node_count} * sizeof(u32));
   }
-  footprint.output_per_query =
-      with_rounding(sizeof(Tally) + (size.rules ? 1 : 0) +
-                    (keeps_answers(size.harvest) ? answer_bytes(size, 1) : 0));
+  u64 answer = keeps_answers(size.harvest) ? answer_bytes(size, 1) : 0;
+  if (size.plan.rows_per_query != 0) {
+    footprint.scratch += with_rounding(RowList::fixed_bytes(cell_words(size)));
+    answer = size.plan.rows_per_query * RowList::row_bytes(cell_words(size));
+  }
+  footprint.output_per_query = with_rounding(sizeof(Tally) + (size.rules ? 1 : 0) + answer);
   return footprint;
 }
 

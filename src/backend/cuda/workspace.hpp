@@ -13,6 +13,7 @@ struct WorkspacePlan {
   u32 stride = 0;
   u32 slot_count = 0;
   u32 chunk_capacity = 0;
+  u32 trail_capacity = 0;
   bool keep_levels = false;
   device::Workspace team{};
 };

@@ -1,4 +1,5 @@
 // Turns a stretch of the answer cells into rows, in order: blocks count their share, then write.
+// A sorted list has only to be copied.
 #pragma once
 
 #include "backend/cuda/kernels/harvest.cuh"
@@ -42,8 +43,25 @@ void count_rows(const DrainParameters& p) {
   if (threadIdx.x == 0) p.block_counts[blockIdx.x] = count;
 }
 
+/// The rows of one piece, in the host's memory.
 template <class Cell>
-void write_rows(const DrainParameters& p, u32* row_count, u32* columns, Cell* values) {
+struct Piece {
+  u32* count;
+  u32* columns;
+  Cell* values;
+
+  /// Rules with cells have their words at `place`.
+  void put(const DrainParameters& p, u32 row, u64 cell, Cell value, u64 place) const {
+    columns[row] = cell % p.column_count;
+    if (p.with_values && p.cell_words == 0) values[row] = value;
+    for (u32 word = 0; word < p.cell_words; ++word) {
+      values[u64{row} * p.cell_words + word] = p.words[place * p.cell_words + word];
+    }
+  }
+};
+
+template <class Cell>
+void write_rows(const DrainParameters& p, Piece<Cell> piece) {
   const DrainShare<Cell> share(p);
   u32 earlier = 0;
   for (u32 block = threadIdx.x; block < blockIdx.x; block += blockDim.x)
@@ -57,16 +75,21 @@ void write_rows(const DrainParameters& p, u32* row_count, u32* columns, Cell* va
     const auto sums = sums_over_warps(__popc(present));
     if (cell != no_answer<Cell>) {
       const u32 row = next + sums.at[0] + __popc(present & lanes_below());
-      columns[row] = (first + threadIdx.x) % p.column_count;
-      if (p.with_values && p.cell_words == 0) values[row] = cell;
-      for (u32 word = 0; word < p.cell_words; ++word) {
-        values[u64{row} * p.cell_words + word] =
-            p.words[(first + threadIdx.x) * p.cell_words + word];
-      }
+      piece.put(p, row, first + threadIdx.x, cell, first + threadIdx.x);
     }
     next += sums.at[1];
   }
-  if (blockIdx.x + 1 == gridDim.x && threadIdx.x == 0) *row_count = end;
+  if (blockIdx.x + 1 == gridDim.x && threadIdx.x == 0) *piece.count = end;
+}
+
+template <class Cell>
+void copy_rows(const DrainParameters& p, Piece<Cell> piece) {
+  const auto* rows = static_cast<const ListedRow*>(p.answers) + p.first_cell;
+  const u32 thread = blockIdx.x * blockDim.x + threadIdx.x;
+  for (u32 row = thread; row < p.cell_count; row += gridDim.x * blockDim.x) {
+    piece.put(p, row, rows[row].cell, static_cast<Cell>(rows[row].value), rows[row].value);
+  }
+  if (thread == 0) *piece.count = p.cell_count;
 }
 
 }  // namespace kleene::device

@@ -20,6 +20,26 @@ using Answer = typename AnswerOfSize<sizeof(typename V::Value)>::Type;
 template <class Cell>
 inline constexpr Cell no_answer = sizeof(Cell) == 4 ? static_cast<Cell>(~0U) : lowest_key;
 
+/// Returns the row's place among the answer cells or in the list.
+template <class V>
+u64 keep_row(const Parameters& p, u32 query, u32 column, i64 value) {
+  const u64 cell = u64{query} * p.column_count + column;
+  if (p.answers != nullptr) {
+    static_cast<Answer<V>*>(p.answers)[cell] = static_cast<Answer<V>>(value);
+    return cell;
+  }
+  // The last place takes all that do not fit.
+  const u64 place = least(atomic_add(p.list.count, 1), p.list.room);
+  p.list.rows[place] = {cell, V::cells ? static_cast<i64>(place) : value};
+  return place;
+}
+
+/// The only slots that can have values, with gaps of `no_node`. Null where any can.
+struct Visited {
+  const u32* slots = nullptr;
+  u32 count = 0;
+};
+
 /// A tally in shared memory, where nothing may have a constructor.
 struct SharedTally {
   alignas(Tally) u8 bytes[sizeof(Tally)];
@@ -44,8 +64,13 @@ class Harvest {
   using Team = typename V::Team;
 
   /// `totals` has `width` places.
-  Harvest(const Launch<V>& launch, u32 first_query, u32 width, SharedTally* totals)
-      : launch_(launch), first_query_(first_query), width_(width), totals_(totals) {}
+  Harvest(const Launch<V>& launch, u32 first_query, u32 width, SharedTally* totals,
+          Visited visited = {})
+      : launch_(launch),
+        first_query_(first_query),
+        width_(width),
+        totals_(totals),
+        visited_(visited) {}
 
   /// Called before the traversal's first barrier. The threads that reset are those that deliver.
   static void prepare(const Launch<V>& launch, u32 first_query, u32 width) {
@@ -60,16 +85,14 @@ class Harvest {
     const Parameters& p = launch_.p;
     Tally tally;
     for_each_column(value_at, [&](u32 column, u32 slot, bool reported, i64 value) {
-      if (p.answers != nullptr) {
-        static_cast<Answer<V>*>(p.answers)[u64{query()} * p.column_count + column] =
-            reported ? static_cast<Answer<V>>(value) : no_answer<Answer<V>>;
+      if (reported ? launch_.keeps_rows() : p.answers != nullptr) {
+        const u64 place = keep_row<V>(p, query(), column, reported ? value : no_answer<Answer<V>>);
+        if constexpr (V::cells) {
+          if (reported)
+            StateCells<V>(launch_).load(slot, p.rules.answers + place * V::Program::states);
+        }
       }
       if (!reported) return;
-      if constexpr (V::cells) {
-        const u64 place = u64{query()} * p.column_count + column;
-        if (p.answers != nullptr)
-          StateCells<V>(launch_).load(slot, p.rules.answers + place * V::Program::states);
-      }
       if (p.node_counts != nullptr) atomicAdd(p.node_counts + slot, 1U);
       if constexpr (V::Program::real) {
         tally.note_real(value);
@@ -115,26 +138,48 @@ class Harvest {
     return V::whole_grid ? launch_.p.commons->tallies[lane] : *totals_[lane];
   }
 
+  bool by_visits() const { return !V::whole_grid && visited_.slots != nullptr; }
+
   template <class ValueAt, class Visit>
   void for_each_column(ValueAt value_at, Visit visit) const {
     const Parameters& p = launch_.p;
     if (query() >= p.query_count) return;
     const i64 limit = launch_.limit(query());
     const u32 step = Team::threads() / width_;
+    const u32 count = by_visits() ? visited_.count : p.column_count;
     constexpr u32 in_flight = 4;
-    for (u64 first = Team::thread() / width_; first < p.column_count; first += in_flight * step) {
+    for (u64 first = Team::thread() / width_; first < count; first += in_flight * step) {
+      u32 columns[in_flight];
       u32 slots[in_flight];
       i64 values[in_flight];
       for (u32 k = 0; k < in_flight; ++k) {
-        slots[k] = first + k * step < p.column_count ? reported_slot(first + k * step) : no_node;
+        columns[k] = first + k * step < count ? first + k * step : no_node;
+        if (by_visits() && columns[k] != no_node)
+          columns[k] = column_at(visited_.slots[columns[k]]);
+        slots[k] = columns[k] != no_node ? reported_slot(columns[k]) : no_node;
         values[k] = slots[k] == no_node ? V::Program::unreached : value_at(slots[k], lane());
       }
       for (u32 k = 0; k < in_flight; ++k) {
-        if (first + k * step < p.column_count) {
-          visit(first + k * step, slots[k], values[k] <= limit, reported_value<V>(values[k]));
-        }
+        if (columns[k] != no_node)
+          visit(columns[k], slots[k], values[k] <= limit, reported_value<V>(values[k]));
       }
     }
+  }
+
+  /// The inverse of `reported_slot`, or `no_node`.
+  u32 column_at(u32 slot) const {
+    if (slot == no_node) return no_node;
+    if (!launch_.has_targets()) {
+      if (!launch_.has_column(slot)) return no_node;
+      return launch_.keeps_rows() ? launch_.column_of(slot) : slot;
+    }
+    if (launch_.state_of(slot) != 0) return no_node;
+    const u32 node = launch_.user_node(slot);
+    u32 column = 0;
+    for (u32 left = launch_.p.column_count; left > 1; left -= left / 2) {
+      if (launch_.user_node(launch_.target(column + left / 2).node) <= node) column += left / 2;
+    }
+    return launch_.target(column).node == slot ? column : no_node;
   }
 
   u32 reported_slot(u32 column) const {
@@ -144,7 +189,7 @@ class Harvest {
       return target.row != 0 && launch_.filter().bars(target.row, query()) ? no_node : target.node;
     }
     // Totals do not depend on the order, so they take the one that reads memory in sequence.
-    if (p.answers == nullptr) return column;
+    if (!launch_.keeps_rows()) return column;
     const u32 state = V::patterned ? column / p.node_count : 0;
     const u32 node = column - state * p.node_count;
     return launch_.slot_of(state, p.from_user != nullptr ? p.from_user[node] : node);
@@ -154,9 +199,10 @@ class Harvest {
   template <class ValueAt>
   u64 largest_magnitude(ValueAt value_at) const {
     u64 largest = 0;
-    for (u64 slot = Team::thread() / width_; slot < launch_.p.slot_count;
-         slot += Team::threads() / width_) {
-      const i64 value = value_at(slot, lane());
+    const u32 count = by_visits() ? visited_.count : launch_.p.slot_count;
+    for (u64 at = Team::thread() / width_; at < count; at += Team::threads() / width_) {
+      const u32 slot = by_visits() ? visited_.slots[at] : at;
+      const i64 value = slot != no_node ? value_at(slot, lane()) : 0;
       if (value != V::Program::unreached)
         largest = greatest<u64>(largest, value < 0 ? -value : value);
     }
@@ -190,6 +236,7 @@ class Harvest {
   u32 first_query_;
   u32 width_;
   SharedTally* totals_;
+  Visited visited_;
 };
 
 }  // namespace kleene::device

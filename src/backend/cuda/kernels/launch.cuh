@@ -66,6 +66,12 @@ struct Launch {
     return reinterpret_cast<const Target*>(input + p.input.targets)[column];
   }
 
+  bool keeps_rows() const { return p.answers != nullptr || p.list.rows != nullptr; }
+  u32 user_node(u32 node) const { return p.to_user != nullptr ? p.to_user[node] : node; }
+  /// Where there are no targets.
+  bool has_column(u32 slot) const { return state_of(slot) == 0 || p.column_count != p.node_count; }
+  u32 column_of(u32 slot) const { return state_of(slot) * p.node_count + user_node(node_of(slot)); }
+
   /// The highest value that a query reports. Below every value if it reports none.
   i64 limit(u32 query) const {
     const i64 highest = V::Program::unreached - 1;

@@ -89,8 +89,8 @@ inline void atomic_max(i64* cell, i64 value) {
 inline void atomic_max(u64* cell, u64 value) {
   atomicMax(reinterpret_cast<unsigned long long*>(cell), static_cast<unsigned long long>(value));
 }
-inline void atomic_add(void* cell, u64 amount) {
-  atomicAdd(static_cast<unsigned long long*>(cell), static_cast<unsigned long long>(amount));
+inline u64 atomic_add(void* cell, u64 amount) {
+  return atomicAdd(static_cast<unsigned long long*>(cell), static_cast<unsigned long long>(amount));
 }
 
 template <class T>

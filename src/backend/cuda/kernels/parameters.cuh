@@ -82,6 +82,7 @@ struct Workspace {
   u64 cells;
   u64 low_levels;
   u64 queues;
+  u64 trail;
   u64 chunks;
   u64 columns;
 };
@@ -120,6 +121,19 @@ struct Slicing {
   bool resumes;
 };
 
+/// Its cell is `query * column_count + column`. Rules with cells have the row's place for a value.
+struct alignas(16) ListedRow {
+  u64 cell;
+  i64 value;
+};
+
+/// Takes rows in any order. Those beyond its room are lost, which the tallies show.
+struct RowList {
+  ListedRow* rows;
+  u64* count;
+  u64 room;
+};
+
 struct Parameters {
   ArcArrays push;
   ArcArrays pull;
@@ -144,6 +158,7 @@ struct Parameters {
   u32 ready_arcs;
   u32 queue_capacity;
   u32 chunk_capacity;
+  u32 trail_capacity;
   u64 round_budget;
   double first_step;
   bool ordered;
@@ -154,8 +169,9 @@ struct Parameters {
 
   /// A query reports columns: its targets, or else the nodes (of each state) in the user's order.
   u32 column_count;
-  /// For rows: a value for each query and column. For per-node counts: a count for each node.
+  /// For rows: a value for each query and column, or else a list.
   void* answers;
+  RowList list;
   u32* node_counts;
 
   Commons* commons;
@@ -189,7 +205,21 @@ constexpr u64 reports_offset(u32 query_count) {
   return tallies_offset + u64{query_count} * sizeof(Tally);
 }
 
-/// One piece of the answers, drained as rows.
+inline constexpr u32 digit_bits = 8;
+inline constexpr u32 sort_block_warps = 8;
+
+/// One pass of the sort of a list, by the digit of each cell at `shift`.
+struct SortParameters {
+  const ListedRow* from;
+  ListedRow* to;
+  u32 count;
+  u32 shift;
+  u32 warps;
+  /// For each digit and warp.
+  u32* places;
+};
+
+/// One piece of the answer cells, or of the sorted list, drained as rows.
 struct DrainParameters {
   const void* answers;
   u64 first_cell;

@@ -95,6 +95,11 @@ class StateCells {
     }
   }
 
+  void clear(u32 slot) const {
+    for (u32 state = 0; state < size; ++state)
+      cell(slot)[state] = rules::identity_of(join_of(state));
+  }
+
   /// Past L1, which within a wave no barrier refreshes.
   void load(u32 slot, i64* words) const {
     for (u32 state = 0; state < size; ++state) words[state] = __ldcg(cell(slot) + state);
@@ -114,7 +119,7 @@ class StateCells {
     if (!changed && !(empty && *key == Program::unreached)) return Program::unreached;
     // Only the entry with the last stamp is expanded, and it must find all changes before it.
     __threadfence();
-    return static_cast<i64>(atomicAdd(reinterpret_cast<unsigned long long*>(key), ~0ULL)) - 1;
+    return static_cast<i64>(atomic_add(key, ~u64{0})) - 1;
   }
 
  private:

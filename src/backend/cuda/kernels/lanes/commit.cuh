@@ -90,25 +90,23 @@ class BitCommit {
 
   void report(u32 slot, u32 lanes) {
     const u32 first_query = search_.round().first_query + word_ * 32;
-    const u32 state = search_.state_of(slot);
     u32 column = 0;
     if (search_.has_targets()) {
-      column = state == 0 ? search_.template memory<u32>(p_.workspace.columns)[slot] : no_node;
+      if (search_.state_of(slot) != 0) return;
+      column = search_.template memory<u32>(p_.workspace.columns)[slot];
       if (column == no_node) return;
       lanes &= ~search_.filter().row(search_.target(column).row)[first_query % mask_lanes / 32];
-    } else if (state != 0 && p_.column_count == p_.node_count) {
+    } else if (!search_.has_column(slot)) {
       return;
-    } else if (p_.answers != nullptr) {
-      const u32 node = search_.node_of(slot);
-      column = state * p_.node_count + (p_.to_user != nullptr ? p_.to_user[node] : node);
+    } else if (search_.keeps_rows()) {
+      column = search_.column_of(slot);
     }
     counts_.add(lanes);
     if (p_.node_counts != nullptr) atomicAdd(p_.node_counts + slot, __popc(lanes));
-    if (p_.answers == nullptr) return;
+    if (!search_.keeps_rows()) return;
     for (u64 rest = lanes; rest != 0;) {
       const u32 bit = pop_lowest(rest);
-      static_cast<u32*>(p_.answers)[u64{first_query + bit} * p_.column_count + column] =
-          search_.level_of(word_ * 32 + bit);
+      keep_row<V>(p_, first_query + bit, column, search_.level_of(word_ * 32 + bit));
     }
   }
 

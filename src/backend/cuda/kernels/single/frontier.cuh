@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cuda/kernels/single/cells.cuh"
+#include "backend/cuda/kernels/single/trail.cuh"
 
 namespace kleene::device::single {
 
@@ -23,6 +24,7 @@ class NextFrontier {
   /// Called by whole warps. Places with `no_node` are skipped.
   template <u32 count>
   void add(Pack<u32, count> slots, const Pack<Value, count>& values) {
+    Trail<V>(search_).add(slots);
     if (in_wave()) {
       enqueue(search_.shared.wave_queues[wave_step_ % 2], &wave_counts().queued, wave_capacity,
               slots, values);

@@ -59,10 +59,15 @@ void converge(const Search<V>& search) {
 template <class V>
 void harvest(const Search<V>& search) {
   const Parameters& p = search.p;
-  const Harvest<V> harvest(search, search.round().query, 1, &search.shared.tally);
-  if (V::bits && !search.has_targets() && p.answers == nullptr && p.node_counts == nullptr) {
-    return harvest.deliver_counted(*search.shared.tally);
-  }
+  const bool counted =
+      V::bits && !search.has_targets() && !search.keeps_rows() && p.node_counts == nullptr;
+  // Answer cells must all be written, and finding a target's column takes a bisection.
+  const Trail<V> trail(search);
+  const bool by_trail = trail.is_whole() && !counted && p.answers == nullptr &&
+                        (!search.has_targets() || p.column_count > 32 * search.shared.trail_length);
+  const Harvest<V> harvest(search, search.round().query, 1, &search.shared.tally,
+                           by_trail ? trail.without_repeats() : Visited{});
+  if (counted) return harvest.deliver_counted(*search.shared.tally);
   const Cells<V> cells(search);
   harvest.scan([&](u32 slot, u32) { return cells.final_value(slot); });
 }
@@ -87,6 +92,7 @@ void solve(const Launch<V>& launch) {
     shared.round = {V::Team::index()};
     shared.counts = {};
     shared.claims = {};
+    Trail<V>(search).lose();
     shared.logbook.open();
     if (V::whole_grid && blockIdx.x == 0) p.commons->rounds[0] = {};
   }
@@ -96,7 +102,11 @@ void solve(const Launch<V>& launch) {
     const u32 query = shared.round.query;
     if (!shared.logbook.failed()) {
       if (shared.round.phase != Phase::paused) {
-        if (!cleared) clear(launch);
+        if (const Trail<V> trail(search); trail.is_whole()) {
+          trail.wipe();
+        } else if (!cleared) {
+          clear(launch);
+        }
         Harvest<V>::prepare(launch, query, 1);
         V::Team::meet(
             search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});

@@ -72,6 +72,7 @@ struct Shared {
   Claims claims;
   SharedTally tally;
   Logbook<V> logbook;
+  u32 trail_length;
   float slots_found;
   /// The window's width in typical steps, and the last round's work as a share of what is aimed at.
   float gain;

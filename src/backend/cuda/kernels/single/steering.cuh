@@ -2,7 +2,7 @@
 // them compute the same plan from the same counts, so none has to wait for another's decision.
 #pragma once
 
-#include "backend/cuda/kernels/single/state.cuh"
+#include "backend/cuda/kernels/single/trail.cuh"
 
 namespace kleene::device::single {
 
@@ -24,6 +24,7 @@ class Steering {
     round_.limit = p_.ordered ? search_.limit(query) : V::Program::unreached - 1;
     round_.floor = round_.window = lowest<Value>;
     *shared_.tally = {};
+    Trail<V>(search_).begin();
     shared_.slots_found = 0;
     shared_.gain = 1;
     shared_.fullness = 1;
@@ -65,7 +66,10 @@ class Steering {
     shared_.wave_counts[0] = {};
     ++round_.number;
     round_.level += seeding ? 1 : counts.steps;
-    if (topology_bit(round_.topology) & pull_topologies) ++round_.seen_side;
+    if (topology_bit(round_.topology) & pull_topologies) {
+      ++round_.seen_side;
+      Trail<V>(search_).lose();
+    }
     round_.queued = least(counts.queued, p_.queue_capacity);
     round_.in_bitmap = counts.flags & marked;
 
