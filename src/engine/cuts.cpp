@@ -91,24 +91,28 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
 std::span<const StoredEdge> CutEdges::named_by(const Cut& cut) const {
   if (edges_.empty()) return {};
   // Each cut is looked up several times, and a bisection that branches would mostly guess wrong.
-  const auto first_from = [&](u64 label) {
-    const auto key = [](u64 src, u64 dst, u64 last) {
-      return __uint128_t{src << 32 | dst} << 64 | last;
-    };
-    const auto is_below = [&](const StoredEdge& edge) {
-      return key(edge.src, edge.dst, edge.label) < key(cut.src, cut.dst, label);
-    };
-    const StoredEdge* at = edges_.data();
-    for (std::size_t left = edges_.size(); left > 1; left -= left / 2)
-      at += is_below(at[left / 2]) * (left / 2);
-    return at + is_below(*at);
+  const auto key = [](const StoredEdge& edge) {
+    return __uint128_t{u64{edge.src} << 32 | edge.dst} << 64 | edge.label;
   };
-  return {first_from(cut.label.value_or(0)),
-          first_from(cut.label.value_or(std::numeric_limits<LabelId>::max()) + u64{1})};
+  const auto least = key({cut.src, cut.dst, cut.label.value_or(0)});
+  const auto greatest =
+      key({cut.src, cut.dst, cut.label.value_or(std::numeric_limits<LabelId>::max())});
+  auto first = edges_.begin();
+  for (auto left = std::ssize(edges_); left > 1; left -= left / 2)
+    first += (key(first[left / 2]) < least) * (left / 2);
+  first += key(*first) < least ? 1 : 0;
+  return {first, std::find_if(first, edges_.end(),
+                              [&](const StoredEdge& edge) { return key(edge) > greatest; })};
 }
 
 bool CutEdges::spares_a_parallel(const Cut& cut) const {
-  return cut.label && named_by({cut.src, cut.dst}).size() > 1;
+  if (!cut.label) return false;
+  const auto joins = [&](const StoredEdge& edge) {
+    return edge.src == cut.src && edge.dst == cut.dst;
+  };
+  const StoredEdge* named = named_by(cut).data();
+  return (named != &edges_.front() && joins(named[-1])) ||
+         (named != &edges_.back() && joins(named[1]));
 }
 
 }  // namespace kleene

@@ -26,7 +26,7 @@ class CutEdges {
 
   /// Empty if the cut names no stored edge.
   std::span<const StoredEdge> named_by(const Cut& cut) const;
-  /// Whether an edge with another label stays between the ends of the cut.
+  /// Whether an edge with another label stays between the ends of a cut that names one.
   bool spares_a_parallel(const Cut& cut) const;
 
  private:

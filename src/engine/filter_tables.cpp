@@ -134,7 +134,12 @@ class FilterBuilder {
   void add_targets() {
     // Long lists are sorted by giving every node a place.
     const NodeId node_count = queries_.graph().node_count();
-    std::vector<u32> by_node(traversal_.target_bound > node_count / 64 ? node_count : 0);
+    u64 longest = 0;
+    for (const std::size_t query :
+         members_.first(std::min<std::size_t>(members_.size(), mask_lanes))) {
+      longest = std::max<u64>(longest, queries_.restriction(query, &Restrictions::to)->size());
+    }
+    std::vector<u32> by_node(longest > node_count / 64 ? node_count : 0);
     EntrySet hashed;
     LaneSets wanted;
     const Lanes listed = for_each_item(&Restrictions::to, wanted, [&](NodeId node) {

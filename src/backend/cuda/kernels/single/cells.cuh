@@ -58,18 +58,7 @@ class Cells<V, true> {
   }
   bool is_settled(u32 slot) const { return test_bit(seen_, slot); }
 
-  void publish() const {
-    if (!warp_any(claims_.count != 0)) return;
-    Claims& claims = search_.shared.claims;
-    const u32 count = warp_sum(claims_.count);
-    if (lane_id() == 0) atomicAdd(&claims.count, count);
-    const u32 latest_step = warp_max(claims_.latest_step);
-    if (latest_step == 0) return;
-    const u64 step_sum = warp_reduce(claims_.step_sum, [](u64 a, u64 b) { return a + b; });
-    if (lane_id() != 0) return;
-    atomicMax(&claims.latest_step, latest_step);
-    atomic_add(&claims.step_sum, step_sum);
-  }
+  const Claims& claims() const { return claims_; }
 
  private:
   /// Levels are bytes, so that those of a shallow graph stay in L2. This one stands for a wide
@@ -135,7 +124,7 @@ class Cells<V, false> {
   Value pulled_value(u32 slot) const { return values_[slot]; }
   bool is_settled(u32 slot) const { return values_[slot] <= round_.floor; }
 
-  void publish() const {}
+  static Claims claims() { return {}; }
 
  private:
   static u32 stamp(Value value) { return static_cast<u32>(value ^ static_cast<u64>(value) >> 32); }

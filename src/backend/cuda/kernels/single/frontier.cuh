@@ -55,8 +55,6 @@ class NextFrontier {
   }
 
   ThreadCounts<V>& counts() { return counts_; }
-  /// Called by whole warps, once, before the team meets.
-  void publish() const { counts_.add_to(search_.shared.counts); }
 
  private:
   template <u32 count>

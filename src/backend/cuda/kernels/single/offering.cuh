@@ -20,7 +20,7 @@ class Offering {
         cells_(search),
         next_(search, search.round().topology == Topology::hybrid) {}
 
-  void seed() {
+  Progress<V> seed() {
     const u32 query = search_.round().query;
     const u32 end = search_.first_seed(query + 1);
     for (u32 first = search_.first_seed(query) + Team::warp() * 32; first < end;
@@ -32,11 +32,11 @@ class Offering {
         next_.template add<1>({slot}, {slot == no_node ? 0 : plant(slot, first + lane_id())});
       }
     }
-    publish();
+    return progress();
   }
 
   /// The last phase of a round that `only_marks`.
-  void claim_marked() {
+  Progress<V> claim_marked() {
     u32* marks = search_.pending_bitmap(search_.round().number + 1);
     u32* seen = search_.seen_bitmap(search_.round().seen_side);
     Team::for_each_word(search_.words(), [&](u32 word) {
@@ -55,7 +55,7 @@ class Offering {
       }
       if (fresh & 1) sample_degree(word * 32, 32);
     });
-    publish();
+    return progress();
   }
 
  protected:
@@ -128,10 +128,7 @@ class Offering {
     }
   }
 
-  void publish() const {
-    cells_.publish();
-    next_.publish();
-  }
+  Progress<V> progress() { return {next_.counts(), cells_.claims()}; }
 
   const Search<V>& search_;
   Arcs<V, Reuse::likely, Reuse::unlikely> arcs_;

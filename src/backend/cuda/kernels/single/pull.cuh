@@ -19,7 +19,7 @@ class Pull {
   explicit Pull(const Search<V>& search)
       : search_(search), arcs_(search.p.pull), cells_(search), next_(search, true) {}
 
-  void scan_slots() {
+  Progress<V> scan_slots() {
     const auto& round = search_.round();
     V::Team::for_each_word(search_.words(), [&](u32 word) {
       u32 open = 0;
@@ -42,10 +42,10 @@ class Pull {
       next_.add_word(word, improved, floor_);
     });
     if (threadIdx.x == 0) search_.shared.counts.steps = 1;
-    publish();
+    return progress();
   }
 
-  void scan_chunks() {
+  Progress<V> scan_chunks() {
     const u32 count = search_.round().chunks;
     for_each_group<V>(count, [&](u32 index) {
       if (index >= count) return;
@@ -66,7 +66,7 @@ class Pull {
       }
       next_.add_word(slot / 32, bit_of(slot), best);
     });
-    publish();
+    return progress();
   }
 
  private:
@@ -175,10 +175,7 @@ class Pull {
     return best;
   }
 
-  void publish() const {
-    cells_.publish();
-    next_.publish();
-  }
+  Progress<V> progress() { return {next_.counts(), cells_.claims()}; }
 
   const Search<V>& search_;
   Arcs<V, Reuse::unlikely, Reuse::unlikely> arcs_;

@@ -19,10 +19,10 @@ class Push : Offering<V> {
 
   using Offering<V>::Offering;
 
-  void expand_frontier() {
+  Progress<V> expand_frontier() {
     const auto& round = search_.round();
     const bool alone = round.topology == Topology::warp_sparse;
-    if (alone && Team::block() != 0) return;
+    if (alone && Team::block() != 0) return {};
 
     // Neighbouring entries are neighbours in the graph, so a block takes a stretch of the queue.
     const u32 share = alone ? round.queued : (round.queued + Team::blocks() - 1) / Team::blocks();
@@ -48,12 +48,12 @@ class Push : Offering<V> {
       handing_back = counts.leaked || !counts.progressed || (alone && has_outgrown_a_block(count));
     }
     if (threadIdx.x == 0) search_.shared.counts.steps = step;
-    publish();
+    return progress();
   }
 
   /// Gives a group to each chunk; they belong to the last of the rounds that the first phase ran.
   /// Or, as a first phase, to each queued slot, which spares middling rows the second.
-  void expand_in_groups() {
+  Progress<V> expand_in_groups() {
     const auto& round = search_.round();
     const bool chunks = round.phase == Phase::chunks;
     const u32 count = chunks ? round.chunks : round.queued;
@@ -74,7 +74,7 @@ class Push : Offering<V> {
       }
     });
     if (!chunks && threadIdx.x == 0) search_.shared.counts.steps = 1;
-    publish();
+    return progress();
   }
 
  private:
@@ -82,7 +82,7 @@ class Push : Offering<V> {
   using Offering<V>::arcs_;
   using Offering<V>::cells_;
   using Offering<V>::next_;
-  using Offering<V>::publish;
+  using Offering<V>::progress;
 
   /// What is left of an entry's row for its group to walk, once a long row has gone to the chunks.
   SlotArcs<V> take_row(Entry<V::bits> entry, Value& value) {

@@ -33,26 +33,32 @@ void watch_targets(const Search<V>& search, u32& column) {
 }
 
 template <class V>
-void converge(const Search<V>& search) {
+Progress<V> run_phase(const Search<V>& search) {
+  const auto& round = search.round();
+  const bool chunks = round.phase == Phase::chunks;
+  if constexpr (V::bits && V::whole_grid) {
+    if (round.phase == Phase::marks) return Offering<V>(search).claim_marked();
+  }
+  if constexpr (!V::rules) {
+    if (topology_bit(round.topology) & pull_topologies)
+      return chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
+  }
+  return chunks || round.in_groups ? Push<V>(search).expand_in_groups()
+                                   : Push<V>(search).expand_frontier();
+}
+
+/// Goes on from the `progress` of seeding.
+template <class V>
+void converge(const Search<V>& search, Progress<V> progress) {
   const auto& round = search.round();
   u32 column = V::Team::thread();
-  for (;;) {
+  for (;; progress = run_phase(search)) {
+    progress.add_to(search.shared.counts, search.shared.claims);
     if (search.has_targets() && round.phase == Phase::frontier) watch_targets(search, column);
     V::Team::meet(
         search.barrier(), [&] { Steering<V>(search).publish(); },
         [&] { Steering<V>(search).decide(); });
-    const bool chunks = round.phase == Phase::chunks;
     if (round.phase >= Phase::paused) return;
-    if (round.phase == Phase::marks) {
-      if constexpr (V::bits && V::whole_grid) Offering<V>(search).claim_marked();
-    } else if (topology_bit(round.topology) & pull_topologies) {
-      if constexpr (!V::rules)
-        chunks ? Pull<V>(search).scan_chunks() : Pull<V>(search).scan_slots();
-    } else if (chunks || round.in_groups) {
-      Push<V>(search).expand_in_groups();
-    } else {
-      Push<V>(search).expand_frontier();
-    }
   }
 }
 
@@ -101,6 +107,7 @@ void solve(const Launch<V>& launch) {
   for (bool cleared = p.cleared; shared.round.query < p.query_count; cleared = false) {
     const u32 query = shared.round.query;
     if (!shared.logbook.failed()) {
+      Progress<V> seeded;
       if (shared.round.phase != Phase::paused) {
         if (const Trail<V> trail(search); trail.is_whole()) {
           trail.wipe();
@@ -110,9 +117,9 @@ void solve(const Launch<V>& launch) {
         Harvest<V>::prepare(launch, query, 1);
         V::Team::meet(
             search.barrier(), [&] { Steering<V>(search).begin_query(query); }, [] {});
-        Offering<V>(search).seed();
+        seeded = Offering<V>(search).seed();
       }
-      converge(search);
+      converge(search, seeded);
       if (shared.round.phase == Phase::paused) break;
       harvest(search);
     }

@@ -64,6 +64,27 @@ struct Claims {
   u64 step_sum;
 };
 
+/// What one thread has done in a phase.
+template <class V>
+struct Progress {
+  ThreadCounts<V> counts;
+  Claims claims = {};
+
+  /// Called by whole warps, before the team meets.
+  void add_to(RoundCounts& block_counts, Claims& block_claims) const {
+    counts.add_to(block_counts);
+    if (!V::bits || !warp_any(claims.count != 0)) return;
+    const u32 count = warp_sum(claims.count);
+    if (lane_id() == 0) atomicAdd(&block_claims.count, count);
+    const u32 latest_step = warp_max(claims.latest_step);
+    if (latest_step == 0) return;
+    const u64 step_sum = warp_reduce(claims.step_sum, [](u64 a, u64 b) { return a + b; });
+    if (lane_id() != 0) return;
+    atomicMax(&block_claims.latest_step, latest_step);
+    atomic_add(&block_claims.step_sum, step_sum);
+  }
+};
+
 template <class V>
 struct Shared {
   Round<typename V::Value> round;
