@@ -152,6 +152,14 @@ def _is_arrow(values: Any) -> bool:
     return type(values).__module__.startswith("pyarrow")
 
 
+def is_arrow_text(values: Any) -> bool:
+    """Whether its strings can be read without making an object of each."""
+    if _is_arrow(values):
+        return "string" in str(getattr(values, "type", ""))
+    dtype = getattr(values, "dtype", None)
+    return getattr(dtype, "storage", None) == "pyarrow" and "str" in str(dtype)
+
+
 def _read_pandas_extension(values: Any, what: str) -> tuple[Column, NDArray[np.bool_] | None]:
     try:
         import pyarrow as pa

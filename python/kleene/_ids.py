@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import as_array, objects
+from ._arrays import as_array, is_arrow_text, name_column, objects
 from ._errors import InputError
 
 _ONE_ID = (str, int, np.integer, bytes, float)
@@ -37,10 +37,12 @@ class Ids:
 
     def nodes(self, ids: Any) -> _core.Nodes:
         """Of one id, of any collection or array of them, or of those in a file."""
-        if isinstance(ids, os.PathLike) and not self._is_given(ids):
-            return self.graph.read_nodes(os.fsdecode(ids))
         if isinstance(ids, _ONE_ID) or self._is_given(ids):
             ids = [ids]
+        elif isinstance(ids, os.PathLike):
+            return self.graph.read_nodes(os.fsdecode(ids))
+        elif self.given is None and is_arrow_text(ids):
+            ids = name_column(ids, "nodes")
         elif type(ids) is not list:
             ids = self._flat(ids)
         if self.given is None:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 Tabular = Literal["rows", "summary", "per_node"]
 Output = Literal["rows", "summary", "per_node", "count", "dense", "chunks"]
-_OUTPUTS = ("rows", "summary", "per_node", "count", "dense", "chunks")
+_WHOLES = ("rows", "summary", "per_node", "count")
+_OUTPUTS = (*_WHOLES, "dense", "chunks")
 _FORMATS = ("tsv", "csv", "jsonl", "npy", "dot", "parquet")
 
 
@@ -123,7 +124,7 @@ def _delivery(
         raise TypeError(f"unexpected keyword argument {next(iter(unknown))!r}")
     if output not in _OUTPUTS:
         raise InputError(f"output must be one of {', '.join(_OUTPUTS)}, not {output!r}")
-    form = output if output in ("dense", "chunks") else "whole"
+    form = "whole" if output in _WHOLES else output
     if (dtype is not None or on_gpu) and form != "dense":
         raise InputError('dtype and on_gpu apply to output="dense" only')
     if dtype is not None and np.dtype(dtype) != np.float64:
@@ -162,7 +163,7 @@ class Queries(ABC):
     @_with_options
     def reach(self, sources: Any = None, *, output: str = "rows", **options: Any) -> Any:
         """Which nodes each source reaches. Without sources, every node is one."""
-        return self._ask("reach", sources, output, options)
+        return self._answer(*self._question("reach", sources, output, **options))
 
     # fmt: off
     @overload
@@ -174,7 +175,7 @@ class Queries(ABC):
     @_with_options
     def hops(self, sources: Any = None, *, output: str = "rows", **options: Any) -> Any:
         """In how many edges each source reaches each node. Without sources, every node is one."""
-        return self._ask("hops", sources, output, options)
+        return self._answer(*self._question("hops", sources, output, **options))
 
     # fmt: off
     @overload
@@ -190,7 +191,7 @@ class Queries(ABC):
 
         Integer weights give exact int64 distances. A negative cycle raises `ConvergenceError`.
         """
-        return self._ask("distances", sources, output, options)
+        return self._answer(*self._question("distances", sources, output, **options))
 
     # fmt: off
     @overload
@@ -220,8 +221,8 @@ class Queries(ABC):
                 "the facts are the queries of a dataflow: it takes no merge or queries"
             )
         facts = _batch.facts(self._ids, gen, kill)
-        batch = Batch("must" if must else "may", output, NO_NODES, facts)
-        return self._answer(*self._complete(batch, **options))
+        kind = "must" if must else "may"
+        return self._answer(*self._question(kind, None, output, None, facts, **options))
 
     # fmt: off
     @overload
@@ -242,7 +243,7 @@ class Queries(ABC):
         program = _batch.program(grammar, "grammar")
         for warning in _batch.parse_grammar(program.text, program.name).warnings(self._ids.graph):
             warnings.warn(warning, stacklevel=2)
-        return self._ask("cfl", sources, output, options, program)
+        return self._answer(*self._question("cfl", sources, output, program, **options))
 
     # fmt: off
     @overload
@@ -262,36 +263,6 @@ class Queries(ABC):
         """
         return self._answer(*self._rules(rules, sources, output, **options))
 
-    def _ask(
-        self,
-        kind: str,
-        sources: Any,
-        output: str,
-        options: dict[str, Any],
-        program: Program | None = None,
-    ) -> Any:
-        batch = self._begin(kind, sources, output, options, program)
-        if not options and output in _OUTPUTS[:4]:
-            return self._answer(batch, _WHOLE)
-        return self._answer(*self._complete(batch, **options))
-
-    def _begin(
-        self, kind: str, sources: Any, output: str, options: dict[str, Any], program: Program | None
-    ) -> Batch:
-        """Takes the options that say what the queries are out of `options`."""
-        ids = self._ids
-        nodes = None if sources is None else ids.nodes(sources)
-        merge, lines = options.pop("merge", False), options.pop("queries", None)
-        if lines is not None:
-            if merge:
-                raise InputError("give merge or queries, not both")
-            return Batch(kind, output, NO_NODES, _batch.queries(ids, lines, nodes), program=program)
-        if nodes is None:
-            nodes = ids.every_node()
-        if merge:
-            return Batch(kind, output, NO_NODES, _batch.merged(nodes), program=program)
-        return Batch(kind, output, nodes, program=program)
-
     def _rules(
         self,
         rules: Path,
@@ -309,15 +280,20 @@ class Queries(ABC):
         program = _batch.program(rules, "rules")
         if nodes is not None:
             program = program._replace(node_columns=_batch.node_columns(self._ids, nodes))
-        batch = self._begin("rules", sources, output, options, program)
-        batch = batch._replace(params=dict(params or {}), max_rounds=int(max_rounds))
-        return self._complete(batch, **options)
+        batch, delivery = self._question("rules", sources, output, program, **options)
+        return batch._replace(params=dict(params or {}), max_rounds=int(max_rounds)), delivery
 
-    def _complete(
+    def _question(
         self,
-        batch: Batch,
+        kind: str,
+        sources: Any,
+        output: str,
+        program: Program | None = None,
+        facts: Sequence[_core.Query] | None = None,
         /,
         *,
+        merge: bool = False,
+        queries: Any = None,
         to: Any = None,
         reverse: bool = False,
         undirected: bool = False,
@@ -332,21 +308,33 @@ class Queries(ABC):
         passes: Mapping[str, bool] | None = None,
         **options: Any,
     ) -> tuple[Batch, Delivery]:
-        kind, output, sources, queries = batch[:4]
-        delivery = _delivery(output, **options) if options or output not in _OUTPUTS[:4] else _WHOLE
+        delivery = _delivery(output, **options) if options or output not in _WHOLES else _WHOLE
         if reverse and undirected:
             raise InputError("give reverse or undirected, not both")
         if paths and output not in ("rows", "chunks"):
             raise InputError(f"paths belong to rows, not to output={output!r}")
+        if merge and queries is not None:
+            raise InputError("give merge or queries, not both")
+
+        ids, listed = self._ids, facts
+        nodes = None if sources is None else ids.nodes(sources)
+        if queries is not None:
+            listed = _batch.queries(ids, queries, nodes)
+        if nodes is None:
+            nodes = ids.every_node() if listed is None else NO_NODES
+        if merge:
+            listed = _batch.merged(nodes)
         batch = Batch(
             kind,
-            "rows" if output in ("dense", "chunks") else output,
-            sources,
-            queries,
-            _core.restrictions_of(self._ids, to, labels, avoid, cut, limit, pattern),
+            output if output in _WHOLES else "rows",
+            nodes if listed is None else NO_NODES,
+            listed or (),
+            _core.restrictions_of(ids, to, labels, avoid, cut, limit, pattern),
             "reverse" if reverse else "undirected" if undirected else "forward",
             bool(paths) or delivery.form == "dot",
             (shape, topology, dict(passes or {})) if shape or topology or passes else None,
-            *batch[-3:],
+            None,
+            0,
+            program,
         )
         return batch, delivery

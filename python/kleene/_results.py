@@ -73,13 +73,12 @@ def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[
 
 def _add_paths(columns: dict[str, NDArray[Any] | Maker], ids: Ids, answer: _core.Answer) -> None:
     nodes, edges, sizes = answer["path_nodes"], answer["path_edges"], answer["path_sizes"]
-    lengths = sizes + 1
 
     def backwards(count: int) -> NDArray[np.bool_]:
-        tails = np.delete(nodes, lengths.cumsum() - 1)
+        tails = np.delete(nodes, (sizes + 1).cumsum() - 1)
         return ids.graph.backwards(tails[:count], edges[:count])
 
-    columns["path"] = Lists(lengths, lambda n: ids.of(nodes[:n]))
+    columns["path"] = Lists(sizes + 1, lambda n: ids.of(nodes[:n]))
     columns["edges"] = Lists(sizes, lambda n: edges[:n])
     columns["backwards"] = Lists(sizes, backwards)
     if ids.graph.label_count:

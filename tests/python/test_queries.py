@@ -79,6 +79,18 @@ def test_each_query_has_its_own_restrictions(deps, tmp_path):
     assert rows(unnamed) == [(0, 0), (1, 2)]
 
 
+def test_nodes_and_cuts_come_in_any_container(deps):
+    pd, pa = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+    names = ["cli", "app", "cli"]
+    expected = rows(deps.hops(names, cut=[("app", "web")]))
+    for make in (tuple, np.array, pa.array, pd.Series, pd.Index, iter):
+        assert rows(deps.hops(make(names), cut=np.array([["app", "web"]]))) == expected
+        merged = deps.reach(queries=[{"from": make(names)}], output="count")
+        assert merged == deps.reach(names, merge=True, output="count")
+        with pytest.raises(kleene.InputError, match='query 0: unknown node "nobody"'):
+            deps.hops(queries=[{"from": make([*names, "nobody"])}])
+
+
 def test_nodes_come_from_a_file(deps, tmp_path):
     (tmp_path / "nodes").write_text("cli\napp\n")
     assert rows(deps.reach(tmp_path / "nodes", output="summary")) == [("cli", 3), ("app", 5)]

@@ -40,6 +40,17 @@ std::unique_ptr<Search> make_search(const SearchSpec& spec, bool measuring) {
   return (spec.lanes > 1 ? make_value_lanes : make_value_search)(spec, measuring);
 }
 
+/// A plan asks about the same few specs several times, which would show in a tiny query.
+u64 search_bytes(const SearchSpec& spec) {
+  using Measured = std::pair<SearchSpec, u64>;
+  thread_local std::array<Measured, 8> recent;
+  const auto known = std::ranges::find(recent, spec, &Measured::first);
+  if (known != recent.end() && known->second != 0) return known->second;
+  std::shift_right(recent.begin(), recent.end(), 1);
+  recent[0] = {spec, make_search(spec, true)->bytes()};
+  return recent[0].second;
+}
+
 /// The spec for a team of one.
 SearchSpec spec_of(const JobSize& size, bool limited) {
   const LaunchPlan& plan = size.plan;
@@ -114,9 +125,9 @@ class CpuBackend final : public Backend {
     SearchSpec spec = spec_of(size, true);
     const u64 apart = most_searches(size);
     const u64 counts = size.harvest == Harvest::per_node ? u64{size.node_count} * sizeof(u32) : 0;
-    u64 scratch = apart > 1 ? apart * (make_search(spec, true)->bytes() + counts) : 0;
+    u64 scratch = apart > 1 ? apart * (search_bytes(spec) + counts) : 0;
     spec.threads = size.plan.shape == Shape::block ? 1 : info_.processors;
-    scratch = std::max(scratch, make_search(spec, true)->bytes() + counts);
+    scratch = std::max(scratch, search_bytes(spec) + counts);
 
     const u64 row_bytes =
         sizeof(NodeId) +
@@ -176,8 +187,8 @@ class CpuBackend final : public Backend {
     const LaunchPlan& plan = size.plan;
     if (plan.shape == Shape::block) return std::clamp(plan.width, 1U, info_.processors);
     constexpr u64 small_bytes = u64{48} << 20;
-    const bool small = plan.shape == Shape::lanes &&
-                       make_search(spec_of(size, true), true)->bytes() <= small_bytes;
+    const bool small =
+        plan.shape == Shape::lanes && search_bytes(spec_of(size, true)) <= small_bytes;
     return small ? info_.processors : 1;
   }
 
