@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/acyclic.hpp"
+#include "analysis/acyclic/pass.hpp"
 #include "analysis/closure/closure.hpp"
 #include "analysis/host_budget.hpp"
 #include "graph/graph_data.hpp"

@@ -13,7 +13,7 @@
 #include <mutex>
 #include <utility>
 
-#include "analysis/acyclic.hpp"
+#include "analysis/acyclic/pass.hpp"
 #include "analysis/closure/pass.hpp"
 #include "analysis/witness/search.hpp"
 #include "analysis/witness/target_tree.hpp"

@@ -22,7 +22,7 @@ namespace {
 /// The stored words of one query, in every state of its pattern.
 class FixedPoint {
  public:
-  FixedPoint(Invocation& call, const Queries& queries, std::size_t query)
+  FixedPoint(Invocation& call, const Queries& queries, std::size_t query, decltype(&search) solve)
       : kernel_(*queries.kernel()), node_count_(queries.graph().node_count()) {
     const Request& whole = queries.request();
     const Query* own = queries.explicit_query(query);
@@ -35,7 +35,7 @@ class FixedPoint {
         .max_rounds = whole.max_rounds};
     alone.restrictions.limit = alone.queries[0].restrictions.limit = std::nullopt;
     Collector collector;
-    search(call, Queries(queries.graph(), alone, queries.rules()), Harvest::state_rows, collector);
+    solve(call, Queries(queries.graph(), alone, queries.rules()), Harvest::state_rows, collector);
     Answer answer = std::move(collector).finish(Output::rows, 1, {});
 
     words_ = std::move(answer.integers);
@@ -65,12 +65,12 @@ class FixedPoint {
 
 class FaultCheck {
  public:
-  FaultCheck(Invocation& call, const Queries& queries, std::size_t query)
+  FaultCheck(const Queries& queries, std::size_t query, FixedPoint values)
       : queries_(queries),
         query_(query),
         binding_(queries.rules()->binding),
         traversal_(queries.traversals()[queries.traversal_of(query)]),
-        values_(call, queries, query),
+        values_(std::move(values)),
         finder_(binding_, binding_.program.rules) {
     Layout layout;
     layout.key.codes = traversal_.codes;
@@ -156,8 +156,9 @@ class FaultCheck {
 
 }  // namespace
 
-void refuse_lasting_fault(Invocation& call, const Queries& queries, std::size_t query) {
-  FaultCheck(call, queries, query).run(call.control());
+void refuse_lasting_fault(Invocation& call, const Queries& queries, std::size_t query,
+                          decltype(&search) solve) {
+  FaultCheck(queries, query, FixedPoint(call, queries, query, solve)).run(call.control());
 }
 
 }  // namespace kleene

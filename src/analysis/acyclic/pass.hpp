@@ -4,8 +4,8 @@
 
 namespace kleene {
 
-/// As `search`, but distances with negative weights on a deep graph without cycles take one pass
-/// in topological order on the host.
+/// As `search`, but on a deep graph without cycles, distances and rules that have no priority order
+/// take one pass in topological order on the host.
 void sweep_or_search(Invocation& call, const Queries& queries, Harvest harvest, Sink& sink);
 
 }  // namespace kleene
