@@ -38,7 +38,9 @@ class Chooser {
     // A bit says nothing of when it was set, so its rounds must stay in step across teams.
     if (bit && counts_rounds_ && strategy.shape != Shape::block) strategy.topologies &= ~wave;
     set_width(strategy);
-    strategy.order = order();
+    // Bit lanes on a GPU write a cell for each node as they go, and fast only in the user's order.
+    const bool writes_cells = device_ == DeviceKind::cuda && lanes && bit && search_.every_row;
+    strategy.order = writes_cells ? NodeOrder::user : order();
     // An ordered search of one query's values only ever touches a narrow window of them.
     strategy.pulls = lanes || (bit && !deep_ && mean_degree() >= figures_.pull_degree);
     strategy.total_ns = estimate(strategy) + 2 * figures_.launch_ns;

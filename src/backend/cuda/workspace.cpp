@@ -58,9 +58,9 @@ WorkspacePlan plan_workspace(const JobSize& size) {
     team.columns = parts.take(bits ? stride * sizeof(u32) : 0);
   } else {
     // A block reuses its memory for the next query at once, so it keeps levels only to report them.
-    result.keep_levels = bits && size.analysis != Analysis::reach &&
-                         (plan.shape == Shape::grid || keeps_answers(size.harvest) ||
-                          size.has_targets || size.harvest == Harvest::per_node);
+    result.keep_levels =
+        bits && size.analysis != Analysis::reach &&
+        (plan.shape == Shape::grid || keeps_answers(size.harvest) || size.has_targets);
     team.seen_bitmaps = parts.take(bits ? bitmap_pair : 0);
     team.zeroed_bytes = parts.end();
     team.values = parts.take(!bits || result.keep_levels ? slots * cell_bytes(plan.values) : 0);

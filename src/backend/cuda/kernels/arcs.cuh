@@ -109,6 +109,7 @@ struct ChunkList {
 
     constexpr u32 few = 4;
     if (taken <= few) {
+#pragma unroll 1
       for (u32 i = 0; i < taken; ++i) chunks[first + i] = piece(slot, range, i);
     }
     for (u32 hubs = warp_ballot(taken > few); hubs != 0; hubs &= hubs - 1) {
@@ -117,6 +118,7 @@ struct ChunkList {
       const u32 hub = from_lane(slot, owner);
       const u32 place = from_lane(first, owner);
       const u32 total = from_lane(taken, owner);
+#pragma unroll 1
       for (u32 i = lane_id(); i < total; i += 32) chunks[place + i] = piece(hub, row, i);
     }
     if (taken != 0) range.advance(taken * (chunk_arcs / 4));

@@ -147,21 +147,26 @@ class Harvest {
     const i64 limit = launch_.limit(query());
     const u32 step = Team::threads() / width_;
     const u32 count = by_visits() ? visited_.count : p.column_count;
+    // The loads wait together. What follows them is long, and is compiled once.
     constexpr u32 in_flight = 4;
+#pragma unroll 1
     for (u64 first = Team::thread() / width_; first < count; first += in_flight * step) {
-      u32 columns[in_flight];
-      u32 slots[in_flight];
-      i64 values[in_flight];
+      Pack<u32, in_flight> columns;
+      Pack<u32, in_flight> slots;
+      Pack<i64, in_flight> values;
       for (u32 k = 0; k < in_flight; ++k) {
-        columns[k] = first + k * step < count ? first + k * step : no_node;
-        if (by_visits() && columns[k] != no_node)
-          columns[k] = column_at(visited_.slots[columns[k]]);
-        slots[k] = columns[k] != no_node ? reported_slot(columns[k]) : no_node;
-        values[k] = slots[k] == no_node ? V::Program::unreached : value_at(slots[k], lane());
+        u32 column = first + k * step < count ? first + k * step : no_node;
+        if (by_visits() && column != no_node) column = column_at(visited_.slots[column]);
+        columns.at[k] = column;
+        slots.at[k] = column != no_node ? reported_slot(column) : no_node;
+        values.at[k] =
+            slots.at[k] == no_node ? V::Program::unreached : value_at(slots.at[k], lane());
       }
+#pragma unroll 1
       for (u32 k = 0; k < in_flight; ++k) {
-        if (columns[k] != no_node)
-          visit(columns[k], slots[k], values[k] <= limit, reported_value<V>(values[k]));
+        const i64 value = values.pick(k);
+        if (columns.pick(k) != no_node)
+          visit(columns.pick(k), slots.pick(k), value <= limit, reported_value<V>(value));
       }
     }
   }
@@ -210,6 +215,7 @@ class Harvest {
   }
 
   void add_up(Tally tally) const {
+#pragma unroll 1
     for (u32 distance = 16; distance >= width_; distance /= 2) {
       auto words = bits_as<Pack<u64, sizeof(Tally) / 8>>(tally);
       for (u64& word : words.at) word = __shfl_xor_sync(all_lanes, word, distance);

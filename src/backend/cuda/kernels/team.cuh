@@ -48,6 +48,7 @@ struct Team {
   template <class T>
   static void fill(T* items, u64 count, T value) {
     auto* quads = reinterpret_cast<Quad<T>*>(items);
+#pragma unroll 1
     for (u64 i = thread(); i < count * sizeof(T) / 16; i += threads()) quads[i] = quad_of(value);
   }
 
@@ -55,6 +56,7 @@ struct Team {
   /// apart, so that no warp gets all the hubs of a graph in degree order.
   template <class Visit>
   static void for_each_word(u32 count, Visit visit) {
+#pragma unroll 1
     for (u32 first = warp(); first < count; first += threads()) visit(first + lane_id() * warps());
   }
 };

@@ -51,6 +51,7 @@ class BitCommit {
     constexpr u32 in_flight = 4;
     auto* held_rows = search_.template memory<u32>(p_.workspace.values);
     auto* fresh_rows = search_.template memory<u32>(p_.workspace.fresh_rows);
+    if (search_.keeps_rows()) keep_rows(dealt, fresh_rows);
     const u32 rows_at_once = 32 / row_words_;
     const u32 rows = 32 - __clz(warp_ballot(dealt != no_node));
     for (u32 first = 0; first < rows; first += in_flight * rows_at_once) {
@@ -68,7 +69,7 @@ class BitCommit {
         fresh_rows[at(slots[k])] = 0;
         held_rows[at(slots[k])] = held[k] | fresh[k];
         live_ |= fresh[k];
-        report(slots[k], fresh[k]);
+        count(slots[k], fresh[k]);
       }
     }
     counted_ += row_words_;
@@ -88,25 +89,48 @@ class BitCommit {
     counted_ = 0;
   }
 
-  void report(u32 slot, u32 lanes) {
-    const u32 first_query = search_.round().first_query + word_ * 32;
-    u32 column = 0;
+  /// Its column among the targets, or `no_node`.
+  u32 target_column(u32 slot) const {
+    return search_.state_of(slot) == 0 ? search_.template memory<u32>(p_.workspace.columns)[slot]
+                                       : no_node;
+  }
+
+  /// The lanes of one word that do not report this target.
+  u32 barred(u32 column, u32 word) const {
+    return search_.filter().row(
+        search_.target(column).row)[search_.round().first_query % mask_lanes / 32 + word];
+  }
+
+  void count(u32 slot, u32 lanes) {
     if (search_.has_targets()) {
-      if (search_.state_of(slot) != 0) return;
-      column = search_.template memory<u32>(p_.workspace.columns)[slot];
+      const u32 column = target_column(slot);
       if (column == no_node) return;
-      lanes &= ~search_.filter().row(search_.target(column).row)[first_query % mask_lanes / 32];
+      lanes &= ~barred(column, word_);
     } else if (!search_.has_column(slot)) {
       return;
-    } else if (search_.keeps_rows()) {
-      column = search_.column_of(slot);
     }
     counts_.add(lanes);
     if (p_.node_counts != nullptr) atomicAdd(p_.node_counts + slot, __popc(lanes));
-    if (!search_.keeps_rows()) return;
-    for (u64 rest = lanes; rest != 0;) {
-      const u32 bit = pop_lowest(rest);
-      keep_row<V>(p_, first_query + bit, column, search_.level_of(word_ * 32 + bit));
+  }
+
+  /// Here a thread takes a slot, and the warp one query at a time, so that neighbouring cells are
+  /// written together. Apart, each would cost a whole sector of memory.
+  void keep_rows(u32 slot, const u32* fresh_rows) const {
+    const bool targets = search_.has_targets();
+    u32 column = no_node;
+    if (slot != no_node && (targets || search_.has_column(slot))) {
+      column = targets ? target_column(slot) : search_.column_of(slot);
+    }
+    if (!warp_any(column != no_node)) return;
+#pragma unroll 1
+    for (u32 word = 0; word < row_words_; ++word) {
+      u32 lanes = column != no_node ? fresh_rows[u64{slot} * row_words_ + word] : 0;
+      if (targets && lanes != 0) lanes &= ~barred(column, word);
+      for (u64 rest = warp_reduce(lanes, [](u32 a, u32 b) { return a | b; }); rest != 0;) {
+        const u32 lane = word * 32 + pop_lowest(rest);
+        if (lanes & bit_of(lane))
+          keep_row<V>(p_, search_.round().first_query + lane, column, search_.level_of(lane));
+      }
     }
   }
 

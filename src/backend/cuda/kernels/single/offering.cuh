@@ -49,6 +49,7 @@ class Offering {
         next_.counts().flags |= marked;
       }
       const BitDealer dealer(fresh, word * 32);
+#pragma unroll 1
       for (u32 rank = 0, total = dealer.total(); rank < total; rank += 32) {
         const u32 slot = dealer.deal(rank + lane_id());
         if (slot != no_node) cells_.record(slot, search_.round().level + 1);

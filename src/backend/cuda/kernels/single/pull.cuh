@@ -53,6 +53,7 @@ class Pull {
       const u32 slot = chunk.slot;
       if (V::bits && test_bit(next_seen(), slot)) return;
       Value best = unreached;
+#pragma unroll 1
       for (auto range = own_part(chunk.range); !range.empty(); range.advance(group_threads)) {
         best = least(best, best_offer(slot, arcs_.front(range)));
       }
@@ -89,6 +90,7 @@ class Pull {
   Finds try_each(u32 bits, u32 word, Attempt attempt) {
     const BitDealer dealer(bits, word * 32);
     Finds ranks;
+#pragma unroll 1
     for (u32 rank = 0, total = dealer.total(); rank < total; rank += 32) {
       const Finds finds = attempt(dealer.deal(rank + lane_id()));
 
@@ -123,6 +125,7 @@ class Pull {
     Value best = unreached;
 #pragma unroll 1
     for (u32 turn = 0; turn < 2; ++turn) {
+#pragma unroll 1
       for (; !part.empty() && !(V::bits && best != unreached); part.advance()) {
         best = least(best, best_offer(slot, arcs_.front(part)));
       }

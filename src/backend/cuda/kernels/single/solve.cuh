@@ -23,6 +23,7 @@ void clear(const Launch<V>& launch) {
 template <class V>
 void watch_targets(const Search<V>& search, u32& column) {
   const Cells<V> cells(search);
+#pragma unroll 1
   for (; column < search.p.column_count; column += V::Team::threads()) {
     const Target target = search.target(column);
     if (!search.filter().bars(target.row, search.round().query) && !cells.is_settled(target.node)) {

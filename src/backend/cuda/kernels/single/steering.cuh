@@ -75,8 +75,10 @@ class Steering {
 
     const bool targets_settled =
         p_.ordered && search_.has_targets() && !(counts.flags & unsettled_target);
-    const bool converged =
-        counts.pending == 0 || targets_settled || (V::bits && round_.level >= round_.limit);
+    // A block knows how many bits it has set, and needs no empty round to see that they are all.
+    const bool full = !V::whole_grid && !V::patterned && (*shared_.tally).reached == p_.node_count;
+    const bool converged = counts.pending == 0 || targets_settled ||
+                           (V::bits && (full || round_.level >= round_.limit));
     round_.phase =
         shared_.logbook.proceed(p_, converged, counts.flags) ? Phase::frontier : Phase::finished;
     if (round_.phase == Phase::finished) return;
