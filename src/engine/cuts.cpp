@@ -1,11 +1,12 @@
 #include "engine/cuts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cwchar>
-#include <limits>
 #include <numeric>
 
 #include "core/vectors.hpp"
+#include "engine/probe.hpp"
 #include "graph/graph_data.hpp"
 
 namespace kleene {
@@ -84,35 +85,31 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
     find_edges(stored, {first, last}, edges_);
     first = last;
   }
+  if (edges_.empty()) return;
   if (!std::ranges::is_sorted(edges_)) std::ranges::sort(edges_);
   edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
+
+  runs_.resize(std::bit_ceil(2 * ends.size()));
+  for (std::size_t first = 0, end = 0; first < edges_.size(); first = end) {
+    const StoredEdge& edge = edges_[first];
+    while (end < edges_.size() && edges_[end].src == edge.src && edges_[end].dst == edge.dst) ++end;
+    probe<Run>(runs_, {edge.src, edge.dst, 0, 0}, [](Run run) { return run.empty(); }) =
+        std::span(edges_).subspan(first, end - first);
+  }
 }
 
 std::span<const StoredEdge> CutEdges::named_by(const Cut& cut) const {
-  if (edges_.empty()) return {};
-  // Each cut is looked up several times, and a bisection that branches would mostly guess wrong.
-  const auto key = [](const StoredEdge& edge) {
-    return __uint128_t{u64{edge.src} << 32 | edge.dst} << 64 | edge.label;
-  };
-  const auto least = key({cut.src, cut.dst, cut.label.value_or(0)});
-  const auto greatest =
-      key({cut.src, cut.dst, cut.label.value_or(std::numeric_limits<LabelId>::max())});
-  auto first = edges_.begin();
-  for (auto left = std::ssize(edges_); left > 1; left -= left / 2)
-    first += (key(first[left / 2]) < least) * (left / 2);
-  first += key(*first) < least ? 1 : 0;
-  return {first, std::find_if(first, edges_.end(),
-                              [&](const StoredEdge& edge) { return key(edge) > greatest; })};
+  if (runs_.empty()) return {};
+  const Run parallels = probe<const Run>(runs_, {cut.src, cut.dst, 0, 0}, [&](Run run) {
+    return run.empty() || (run[0].src == cut.src && run[0].dst == cut.dst);
+  });
+  if (!cut.label) return parallels;
+  const auto [first, end] = std::ranges::equal_range(parallels, *cut.label, {}, &StoredEdge::label);
+  return {first, end};
 }
 
 bool CutEdges::spares_a_parallel(const Cut& cut) const {
-  if (!cut.label) return false;
-  const auto joins = [&](const StoredEdge& edge) {
-    return edge.src == cut.src && edge.dst == cut.dst;
-  };
-  const StoredEdge* named = named_by(cut).data();
-  return (named != &edges_.front() && joins(named[-1])) ||
-         (named != &edges_.back() && joins(named[1]));
+  return cut.label && named_by({cut.src, cut.dst}).size() > 1;
 }
 
 }  // namespace kleene

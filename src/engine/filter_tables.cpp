@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "engine/lane_sets.hpp"
+#include "engine/probe.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene {
@@ -19,14 +20,6 @@ constexpr FilterEntry free_entry{no_node, no_node, 0, 0};
 /// Nearly every probe is a miss, which ends at the first free slot: so most slots are free. A large
 /// table costs more to fill and to send than longer probes do.
 u64 slots_for(u64 entries) { return std::bit_ceil(entries * (entries <= 4096 ? 4 : 2)); }
-
-/// The first slot from the entry's own at which `stops`.
-template <class Slot, class Stops>
-Slot& probe(std::span<Slot> slots, const FilterEntry& entry, Stops stops) {
-  u32 at = filter_hash(entry.tail, entry.head, entry.code);
-  while (!stops(slots[at & (slots.size() - 1)])) ++at;
-  return slots[at & (slots.size() - 1)];
-}
 
 /// Distinct entries, each with a number in some `LaneSets` for its `row`.
 class EntrySet {

@@ -26,6 +26,8 @@ class LaneSets {
   }
 
   void add_to(u32& item) {
+    if (Set& set = sets_[item]; item != 0 && set.holders == 1 && set.turn != turn_)
+      return join(set, item);
     if (sets_[item].turn != turn_) {
       const u32 grown = grow(item);
       sets_[item].turn = turn_;
@@ -55,9 +57,15 @@ class LaneSets {
     }
     const u32 grown = unused_.back();
     unused_.pop_back();
-    sets_[grown] = {.lanes = sets_[from].lanes, .turn = turn_, .successor = grown};
-    for (u32 word = 0; word < mask_words; ++word) sets_[grown].lanes[word] |= selected_[word];
+    sets_[grown] = {.lanes = sets_[from].lanes};
+    join(sets_[grown], grown);
     return grown;
+  }
+
+  void join(Set& set, u32 number) const {
+    for (u32 word = 0; word < mask_words; ++word) set.lanes[word] |= selected_[word];
+    set.turn = turn_;
+    set.successor = number;
   }
 
   std::vector<Set> sets_ = std::vector<Set>(1);
