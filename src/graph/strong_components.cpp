@@ -33,7 +33,13 @@ class Search {
 
   StrongComponents finish() && {
     for (NodeId root = 0; root < marks_.size(); ++root) {
-      if (marks_[root] == 0) search_from(root);
+      if (root % 65536 == 0) throw_if_cancelled(control_);
+      if (marks_[root] != 0) continue;
+      if (has_only_a_few_finished_heads(root)) {
+        marks_[root] = ~count_++;
+      } else {
+        search_from(root);
+      }
     }
     for (NodeId& mark : marks_) mark = ~mark;
     return {count_, std::move(marks_)};
@@ -45,6 +51,19 @@ class Search {
     NodeId node;
     NodeId entered;
   };
+
+  /// It has no branch on the degree, which in a sparse graph is a guess at every node.
+  bool has_only_a_few_finished_heads(NodeId node) const {
+    constexpr EdgeIndex few = 3;
+    const EdgeIndex begin = offsets_[node];
+    const EdgeIndex end = offsets_[node + 1];
+    if (end == 0) return true;
+    NodeId lowest = ~NodeId{0};
+    for (EdgeIndex arc = 0; arc < few; ++arc) {
+      lowest = std::min(lowest, marks_[heads_[std::min(begin + arc, end - 1)]]);
+    }
+    return (end - begin <= few) & ((lowest != 0) | (begin == end));
+  }
 
   void close_component(NodeId entered) {
     for (; !waiting_.empty() && marks_[waiting_.back()] >= entered; waiting_.pop_back()) {
