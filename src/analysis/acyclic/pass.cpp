@@ -126,7 +126,7 @@ void sweep_or_search(Invocation& call, const Queries& queries, Harvest harvest, 
   const Incidence edges(graph, call.engine().options.threads, walks(queries, Direction::reverse));
   std::deque<Sweeper> sweepers;
   while (sweepers.size() < threads) {
-    sweepers.emplace_back(queries, edges, FlowOrder::of(graph, nullptr), harvest);
+    sweepers.emplace_back(queries, edges, FlowOrder::of(graph, nullptr), harvest, call.control());
   }
   sweep_all(call, queries, sweepers, harvest, sink);
 }

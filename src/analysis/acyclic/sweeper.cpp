@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/cancel.hpp"
 #include "core/vectors.hpp"
 #include "engine/rules/batch_words.hpp"
 #include "engine/values.hpp"
@@ -16,10 +17,11 @@ constexpr auto any_arc = [](Vertex, EdgeIndex) { return true; };
 }  // namespace
 
 Sweeper::Sweeper(const Queries& queries, const Incidence& edges, const FlowOrder& order,
-                 Harvest harvest)
+                 Harvest harvest, const Control* control)
     : queries_(queries),
       order_(order),
       harvest_(harvest),
+      control_(control),
       kernel_(queries.kernel()),
       cell_words_(kernel_ != nullptr ? kernel_->cell_words() : 0),
       arcs_(queries, edges),
@@ -38,6 +40,7 @@ void Sweeper::reach(Vertex vertex, i64 key) {
 template <class Expand>
 void Sweeper::sweep(Expand expand) {
   pending_.drain([&](NodeId rank) {
+    throw_if_cancelled(control_);
     const NodeId node = order_.node(rank, traversal_->direction);
     reached_.insert(node);
     for (u32 state = 0; state < traversal_->state_count(); ++state) {

@@ -27,7 +27,8 @@ struct Swept {
 /// thread.
 class Sweeper {
  public:
-  Sweeper(const Queries& queries, const Incidence& edges, const FlowOrder& order, Harvest harvest);
+  Sweeper(const Queries& queries, const Incidence& edges, const FlowOrder& order, Harvest harvest,
+          const Control* control);
 
   Swept solve(std::size_t query);
 
@@ -51,6 +52,7 @@ class Sweeper {
   const Queries& queries_;
   const FlowOrder& order_;
   Harvest harvest_;
+  const Control* control_;
   const rules::Kernel* kernel_;
   u32 cell_words_;
   OpenArcs arcs_;

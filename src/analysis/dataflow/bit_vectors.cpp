@@ -60,11 +60,13 @@ class Solver {
       for (const NodeId node : request_.must ? facts[lane].kill : facts[lane].gen) seed(node, one);
     }
     for (const NodeId node : entries_) seed(node, all);
-    while (pass()) throw_if_cancelled(control);
+    while (pass(control)) {
+    }
     list(request_.must ? all : Row{});
   }
 
-  /// Calls `visit(lane, lists, lane in them)` for each fact.
+  /// Calls `visit(fact, lists, lane)` for each fact, with the lane of those lists that has its
+  /// nodes.
   template <class Visit>
   void for_each_fact(Visit visit) {
     for (u32 lane = 0; lane < fact_count_; ++lane) {
@@ -121,9 +123,10 @@ class Solver {
   }
 
   /// Returns whether a back edge has left work for another.
-  bool pass() {
+  bool pass(const Control* control) {
     bool again = false;
     pending_.drain([&](NodeId rank) {
+      throw_if_cancelled(control);
       const NodeId node = order_.node(rank, request_.direction);
       const Row bits = row(node);
       arcs_.for_each<true>(
