@@ -55,7 +55,7 @@ if(KLEENE_BUILD_TESTS)
   kleene_add_program(kleene_bench ${bench_sources} src/cli/values.cpp)
   target_include_directories(kleene_bench PRIVATE src)
   target_link_libraries(kleene_bench PRIVATE CLI11::CLI11)
-  set_source_files_properties(bench/settings.cpp bench/figure.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(bench/settings.cpp bench/figure.cpp PROPERTIES COMPILE_OPTIONS -O1)
   add_test(NAME bench COMMAND kleene_bench kron8 road16 --directed --queries 70 --works all)
 
   file(GLOB_RECURSE example_sources CONFIGURE_DEPENDS examples/*.cpp)

@@ -1,11 +1,11 @@
 // Lays a set system out for the device, and solves it there in one launch.
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "backend/cuda/cuda_backend.hpp"
 #include "backend/cuda/kernels/sets/parameters.cuh"
 #include "backend/set_system.hpp"
+#include "graph/grouping.hpp"
 #include "kleene/error.hpp"
 
 namespace kleene::cuda {
@@ -27,20 +27,16 @@ class Packing {
 
   /// All of these come before any zeros.
   template <class T>
-  void copy(const T*& pointer, const std::vector<T>& items) {
+  void copy(const T*& pointer, std::type_identity_t<std::span<const T>> items) {
     const u64 offset = place(pointer, items.size());
     image_.resize(size_);
-    std::ranges::copy(std::as_bytes(std::span(items)), image_.data() + offset);
+    std::ranges::copy(std::as_bytes(items), image_.data() + offset);
   }
 
-  /// `list(add)` is called twice, and calls `add(row, item)` for the same pairs each time.
+  /// `list` is that of `sort_into_rows`.
   template <class T, class List>
   void copy(sets::Lists<T>& lists, u32 row_count, List list) {
-    std::vector<u32> offsets(u64{row_count} + 2);
-    list([&](u32 row, const T&) { ++offsets[row + 2]; });
-    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    std::vector<T> items(offsets.back());
-    list([&](u32 row, const T& item) { items[offsets[row + 1]++] = item; });
+    const auto [offsets, items] = sort_into_rows<u32, T>(row_count, list);
     copy(lists.offsets, offsets);
     copy(lists.items, items);
   }
