@@ -226,8 +226,10 @@ class RuleSearch final : public ValueSearch<Keys<real>> {
     for (u32 state = 0; state < cell_words_; ++state) {
       load(state, [state, held = cells()](auto offer) { return held.word(offer.source, state); });
     }
-    if (!rules.in_table && rules.edge_words != 0)
-      load(rules.edge_input(0), [&](auto offer) { return out.weights.integer(offer.arc); });
+    if (!rules.in_table && rules.edge_words != 0) {
+      load(rules.edge_input(0),
+           [weights = out.weights](auto offer) { return weights.integer(offer.arc); });
+    }
     for (u32 word = 0; rules.in_table && word < rules.edge_words; ++word) {
       load(rules.edge_input(word), [&](auto offer) {
         return rules.table[rules::table_row(out.weights.integer(offer.arc), out.code(offer.arc),

@@ -59,8 +59,8 @@ constexpr auto packings = [] {
   return all;
 }();
 
-[[gnu::target("avx2")]] __m256i load(const u32* items) {
-  return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(items));
+[[gnu::target("avx2")]] __m256i load(const void* items) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(items));
 }
 
 /// Eight plain loads are twice as quick as the gather instruction.
@@ -121,6 +121,31 @@ template <class Item>
   return done;
 }
 
+/// Wide values have no cheap packing, but few offers are better.
+[[gnu::target("avx2,bmi")]] Progress keep_better_by_four(const i64* values, i64 barrier,
+                                                         Slot* heads, i64* offers, u32 count) {
+  const __m256i barriers = _mm256_set1_epi64x(barrier);
+  Progress done;
+  while (done.read + 4 <= count) {
+    const u32 first = done.read;
+    u64 better = 0;
+    for (; done.read + 4 <= std::min(first + 64, count); done.read += 4) {
+      const auto item = [&](u32 lane) { return peek(values[heads[done.read + lane]]); };
+      const __m256i held = _mm256_setr_epi64x(item(0), item(1), item(2), item(3));
+      const __m256i offered = load(offers + done.read);
+      const __m256i below =
+          _mm256_cmpgt_epi64(held, offered) & _mm256_cmpgt_epi64(barriers, offered);
+      better |= static_cast<u64>(_mm256_movemask_pd(_mm256_castsi256_pd(below)))
+                << (done.read - first);
+    }
+    for_each_bit(better, [&](u32 bit) {
+      heads[done.kept] = heads[first + bit];
+      offers[done.kept++] = offers[first + bit];
+    });
+  }
+  return done;
+}
+
 // NOLINTEND(portability-simd-intrinsics)
 #endif
 
@@ -145,7 +170,11 @@ u32 keep_better(const u32* values, u32 barrier, Slot* heads, u32* offers, u32 co
 }
 
 u32 keep_better(const i64* values, i64 barrier, Slot* heads, i64* offers, u32 count) {
-  return keep_better_from({}, values, barrier, heads, offers, count);
+  Progress done;
+#ifdef __x86_64__
+  if (has_avx2) done = keep_better_by_four(values, barrier, heads, offers, count);
+#endif
+  return keep_better_from(done, values, barrier, heads, offers, count);
 }
 
 }  // namespace kleene::cpu
