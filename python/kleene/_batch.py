@@ -76,7 +76,7 @@ def queries(ids: Ids, given: Any, sources: _core.Nodes | None) -> list[_core.Que
     """From mappings with the keys of a line of JSON Lines, or from a file of those."""
     if isinstance(given, str | os.PathLike):
         return _core.queries_in(ids.graph, os.fsdecode(given), sources)
-    return _core.queries_of(ids, given, sources)
+    return _named_alike(_core.queries_of(ids, given, sources))
 
 
 def facts(ids: Ids, gen: Any, kill: Any) -> list[_core.Query]:
@@ -90,7 +90,7 @@ def facts(ids: Ids, gen: Any, kill: Any) -> list[_core.Query]:
         return _core.facts_of(ids, dict(given))
 
     born, killed = by_fact(gen), {} if kill is None else by_fact(kill)
-    return [
+    listed: list[_core.Query] = [
         (
             int(fact) if isinstance(fact, _INTEGERS) else str(fact),
             b"" if (seeds := born.get(fact)) is None else seeds,
@@ -99,6 +99,14 @@ def facts(ids: Ids, gen: Any, kill: Any) -> list[_core.Query]:
         )
         for fact in born | killed
     ]
+    return _named_alike(listed)
+
+
+def _named_alike(listed: list[_core.Query]) -> list[_core.Query]:
+    """Integers only if all are, so that every chunk and shard has one type of name."""
+    if len({type(query[0]) for query in listed}) < 2:
+        return listed
+    return [(str(name), seeds, own, params) for name, seeds, own, params in listed]
 
 
 def program(source: str | os.PathLike[str], name: str) -> Program:

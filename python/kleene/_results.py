@@ -65,10 +65,14 @@ def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
 def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[Any]:
     if not batch.queries:
         return ids.of(batch.sources[which])
-    names = [query[0] for query in batch.queries]
-    if all(isinstance(name, int) for name in names):
-        return np.array(names)[which]
-    return objects(list(map(str, names)))[which]
+    queries = batch.queries
+    chosen = (
+        queries[which] if isinstance(which, slice) else map(queries.__getitem__, which.tolist())
+    )
+    names = [query[0] for query in chosen]
+    if isinstance(queries[0][0], str):
+        return objects(names)
+    return np.array(names) if names else np.empty(0, np.int64)
 
 
 def _add_paths(columns: dict[str, NDArray[Any] | Maker], ids: Ids, answer: _core.Answer) -> None:

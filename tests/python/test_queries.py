@@ -79,6 +79,12 @@ def test_each_query_has_its_own_restrictions(deps, tmp_path):
     assert rows(unnamed) == [(0, 0), (1, 2)]
 
 
+def test_names_have_one_type_in_every_chunk(deps):
+    queries = [{"from": "libc"}, {"from": "libc", "name": "named"}]
+    chunks = deps.reach(queries=queries, output="chunks", chunk_rows=1)
+    assert [chunk["query"].tolist() for chunk in chunks] == [["0"], ["named"]]
+
+
 def test_nodes_and_cuts_come_in_any_container(deps):
     pd, pa = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
     names = ["cli", "app", "cli"]

@@ -18,7 +18,7 @@ void Throttle::note(const Frontier& frontier) {
   });
   recent_ += frontier.size();
   // A heap that outgrows the cache costs as much as expanding each slot several times.
-  const u64 bearable = (recent_ - repeats_) * (frontier.size() > 4096 ? 10 : 1) / 2;
+  const u64 bearable = (recent_ - repeats_) * (frontier.size() > 1024 ? 10 : 1) / 2;
   if (repeats_ <= bearable + expanded_.size()) return;
   share_ = engaged() ? share_ / 8 : 1.0 / 256;
   std::ranges::fill(expanded_, 0);

@@ -123,6 +123,7 @@ class ValueSearch : public Search {
     top_ = unreached;
     window_.open(plan.first_step);
     throttle_.open();
+    backlog_ = {};
     settled_targets_ = 0;
     for_each_seed([&](Slot seed, u32) {
       values_[seed] = 0;
