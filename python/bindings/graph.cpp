@@ -22,6 +22,17 @@ nb::list text_ids(const Graph& graph, nb::handle nodes) {
   return ids;
 }
 
+/// Their offsets and bytes.
+nb::tuple joined_ids(const Graph& graph, nb::handle nodes) {
+  std::vector<std::int64_t> offsets{0};
+  std::string bytes;
+  for (const NodeId node : span_of<NodeId>(nodes)) {
+    graph.append_id(node, bytes);
+    offsets.push_back(std::ssize(bytes));
+  }
+  return nb::make_tuple(array_of(std::move(offsets)), array_of(std::move(bytes)));
+}
+
 void integer_ids(const Graph& graph, nb::handle nodes,
                  const nb::ndarray<std::int64_t, nb::ndim<1>, nb::c_contig>& ids) {
   graph.integer_ids(span_of<NodeId>(nodes).first(ids.size()), ids.data());
@@ -121,6 +132,7 @@ void bind_graph(nb::module_& module) {
       .def("info", describe)
       .def("detached", &Graph::detached)
       .def("text_ids", text_ids)
+      .def("joined_ids", joined_ids)
       .def("integer_ids", integer_ids)
       .def("backwards", backwards)
       .def("label_name",

@@ -15,7 +15,7 @@ from ._errors import InputError
 from ._ids import Ids
 from ._process import Settings, engine_for, live_graphs
 from ._queries import Delivery, Path, Queries, RuleOptions
-from ._table import Table
+from ._table import NodeIds, Table
 from ._watch import Watch
 
 if TYPE_CHECKING:
@@ -224,13 +224,8 @@ class Graph(Queries):
         if output == "count":
             return count
         ids = self._ids
-        return Table(
-            {
-                "node": lambda rows: ids.of(ids.every_node()[:rows]),
-                "component": lambda rows: ids.of(firsts[:rows]),
-            },
-            len(firsts),
-        )
+        nodes = NodeIds(ids, ids.every_node())
+        return Table({"node": nodes, "component": NodeIds(ids, firsts)}, len(firsts))
 
     def emit(
         self, rules: Path, form: Literal["cuda", "ptx"] = "cuda", **options: Unpack[RuleOptions]

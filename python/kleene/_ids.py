@@ -12,6 +12,8 @@ from ._arrays import as_array, is_arrow_text, name_column, objects
 from ._errors import InputError
 
 _ONE_ID = (str, int, np.integer, bytes, float)
+#: The offsets of one array of strings have 32 bits.
+_ARROW_PIECE = 1 << 18
 
 
 class Ids:
@@ -62,6 +64,21 @@ class Ids:
         if self._all is None:
             self._all = objects(self.graph.text_ids(self.every_node()))
         return self._all.take(nodes)
+
+    def in_arrow(self, nodes: _core.Nodes) -> Any:
+        """As `of`, but strings are never Python's objects."""
+        import pyarrow as pa
+
+        if self._integers or self.given is not None:
+            return pa.array(self.of(nodes))
+
+        def piece(first: int) -> Any:
+            some = nodes[first : first + _ARROW_PIECE]
+            buffers = map(pa.py_buffer, self.graph.joined_ids(some))
+            texts = pa.Array.from_buffers(pa.large_binary(), len(some), [None, *buffers])
+            return texts.cast(pa.string())
+
+        return pa.chunked_array(map(piece, range(0, len(nodes), _ARROW_PIECE)), pa.string())
 
     @cached_property
     def label_names(self) -> NDArray[np.object_]:

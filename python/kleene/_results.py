@@ -16,7 +16,7 @@ from ._arrays import objects
 from ._batch import Batch, parse_rules
 from ._errors import Error, InputError
 from ._ids import Ids
-from ._table import Lists, Maker, Table
+from ._table import Lists, Maker, NodeIds, Table, repeated
 
 _TOP = 2
 
@@ -29,9 +29,11 @@ def result(ids: Ids, batch: Batch, answer: _core.Answer) -> Table | int:
         return int(counts[0])
     if batch.output == "per_node":
         nodes = np.flatnonzero(counts).astype(np.uint32)
-        return Table({"node": lambda n: ids.of(nodes[:n]), "queries": counts[nodes]}, len(nodes))
+        return Table({"node": NodeIds(ids, nodes), "queries": counts[nodes]}, len(nodes))
     columns: dict[str, NDArray[Any] | Maker] = {
-        "query": lambda n: _names(ids, batch, slice(n)),
+        "query": (lambda n: _names(batch, range(n)))
+        if batch.queries
+        else NodeIds(ids, batch.sources),
         "reached": counts,
     }
     if "sum" in answer:
@@ -44,15 +46,15 @@ def as_table(answer: Table | int) -> Table:
 
 
 def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
-    nodes = answer["nodes"]
+    nodes, queries, runs = answer["nodes"], answer["queries"], answer["counts"]
 
-    def query(count: int) -> NDArray[Any]:
-        runs = answer["counts"]
-        if count < len(nodes):
-            runs = np.diff(np.minimum(runs.cumsum(), count), prepend=0)
-        return _names(ids, batch, answer["queries"]).repeat(runs)
+    def names(count: int) -> NDArray[Any]:
+        return repeated(_names(batch, queries[:count].tolist()), runs, count)
 
-    columns: dict[str, NDArray[Any] | Maker] = {"query": query, "node": lambda n: ids.of(nodes[:n])}
+    columns: dict[str, NDArray[Any] | Maker] = {
+        "query": names if batch.queries else NodeIds(ids, batch.sources[queries], runs),
+        "node": NodeIds(ids, nodes),
+    }
     if "values" in answer:
         columns["value"] = answer["values"]
     if batch.paths:
@@ -62,15 +64,9 @@ def rows(ids: Ids, batch: Batch, answer: _core.Answer) -> Table:
     return Table(columns, len(nodes))
 
 
-def _names(ids: Ids, batch: Batch, which: slice | NDArray[np.int64]) -> NDArray[Any]:
-    if not batch.queries:
-        return ids.of(batch.sources[which])
-    queries = batch.queries
-    chosen = (
-        queries[which] if isinstance(which, slice) else map(queries.__getitem__, which.tolist())
-    )
-    names = [query[0] for query in chosen]
-    if isinstance(queries[0][0], str):
+def _names(batch: Batch, places: Iterable[int]) -> NDArray[Any]:
+    names = [batch.queries[place][0] for place in places]
+    if isinstance(batch.queries[0][0], str):
         return objects(names)
     return np.array(names) if names else np.empty(0, np.int64)
 

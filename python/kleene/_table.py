@@ -15,12 +15,40 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
+    from ._core import Nodes
+    from ._ids import Ids
+
 #: Makes the first so many items of a column.
 Maker: TypeAlias = Callable[[int], NDArray[Any]]
 
 _SHOWN_ROWS = 20
 _DRAWN_PATHS = 50
 _WIDEST_CELL = 80
+
+
+class NodeIds:
+    """The maker of a column of ids, each of which may stand for a run of rows."""
+
+    __slots__ = ("_ids", "_nodes", "_runs")
+
+    def __init__(self, ids: Ids, nodes: Nodes, runs: NDArray[np.int64] | None = None) -> None:
+        self._ids, self._nodes, self._runs = ids, nodes, runs
+
+    def __call__(self, count: int) -> NDArray[Any]:
+        ids = self._ids.of(self._nodes[:count])
+        return ids if self._runs is None else repeated(ids, self._runs, count)
+
+    def to_arrow(self) -> Any:
+        nodes = self._nodes if self._runs is None else self._nodes.repeat(self._runs)
+        return self._ids.in_arrow(nodes)
+
+
+def repeated(items: NDArray[Any], runs: NDArray[np.int64], count: int) -> NDArray[Any]:
+    """The first `count` rows of runs that are not empty."""
+    runs = runs[: len(items)]
+    if count < runs.sum():
+        runs = np.diff(np.minimum(runs.cumsum(), count), prepend=0)
+    return items.repeat(runs)
 
 
 class Lists:
@@ -115,15 +143,16 @@ class Table:
         arrays: dict[str, Any] = {}
         items = {"path": None, "edges": pa.int64(), "backwards": pa.bool_(), "labels": pa.string()}
         for name, column in self._columns.items():
-            kind = None
             if isinstance(column, Lists):
                 arrays[name] = column.to_arrow(items[name] or arrays["node"].type)
-                continue
-            if self[name].dtype == object and name in items:
-                kind = pa.list_(items[name] or arrays["node"].type)
-            elif self[name].dtype == object and self._length == 0:
-                kind = pa.string()
-            arrays[name] = pa.array(self[name], kind)
+            elif isinstance(column, NodeIds) and self._length:
+                arrays[name] = column.to_arrow()
+            elif self[name].dtype != object:
+                arrays[name] = pa.array(self[name])
+            elif name in items:
+                arrays[name] = pa.array(self[name], pa.list_(items[name] or arrays["node"].type))
+            else:
+                arrays[name] = pa.array(self[name], None if self._length else pa.string())
         return pa.table(arrays)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:

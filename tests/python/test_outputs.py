@@ -89,6 +89,17 @@ def test_files(deps, tmp_path):
         assert pq.read_table(tmp_path / "rows.parquet") == deps.hops(**options).to_arrow()
 
 
+@pytest.mark.parametrize("options", [{"paths": True}, {"output": "summary"}, {"merge": True}])
+def test_arrow_has_the_cells_of_the_table(deps, options):
+    pytest.importorskip("pyarrow")
+    for graph in (deps, lattice(3)):
+        table = graph.hops(**options)
+        made_directly = table.to_arrow()
+        assert made_directly.to_pydict() == {name: table[name].tolist() for name in table}
+        assert table.to_arrow() == made_directly
+        assert table.head(4).to_arrow() == made_directly[:4]
+
+
 @pytest.mark.parametrize("name", ["old.tsv", "old.parquet"])
 def test_a_failed_run_leaves_the_old_file(tmp_path, name):
     (tmp_path / name).write_text("old")

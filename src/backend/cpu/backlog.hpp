@@ -28,7 +28,7 @@ class Throttle {
 
  private:
   /// Watching takes time, so it begins only when some slots must have been expanded twice.
-  bool watching() const { return total_ > expanded_.size() * 80; }
+  bool watching() const { return total_ > 2 * 64 * expanded_.size(); }
 
   std::span<u64> expanded_;
   u64 total_ = 0;
