@@ -89,6 +89,8 @@ struct Job {
   FilterIndex filter_index{};
   const Control* control = nullptr;
   RuleJob rules{};
+  /// A back end whose batches are long may call it with about how many queries it has solved.
+  std::function<void(u32)> note_progress{};
 };
 
 /// Weak components, over a layout in the user's order that has at least one arc.

@@ -72,9 +72,7 @@ class Run {
       lease.reset();
       if (delivery_ == nullptr) continue;
       if (in_order_) delivery_->flush();
-      if (call_.control() != nullptr && harvest_ != Harvest::state_rows) {
-        call_.control()->queries_done += batch.query_count;
-      }
+      note_progress(batch.query_count);
       unsolved_ -= batch.query_count;
       const auto rest = schedule_.from(batch).subspan(batch.range_count);
       if (schedule_.learn(batch, *rows, call_.report().telemetry.useful_slots - arcs_before))
@@ -83,6 +81,13 @@ class Run {
       if (placement_.choose(schedule_, unsolved_).device != &device) return leave(rest);
     }
     return true;
+  }
+
+  /// `solved` are those of the running batch. If that is given up, they stay counted.
+  void note_progress(u64 solved) {
+    const u64 done = queries_.size() - unsolved_ + solved;
+    if (call_.control() == nullptr || harvest_ == Harvest::state_rows || done <= counted_) return;
+    call_.control()->queries_done += done - std::exchange(counted_, done);
   }
 
   bool leave(std::span<const IdRange> rest) {
@@ -137,6 +142,7 @@ class Run {
                            .scheduled_slots = total.scheduled_slots};
     Job job = batch.job(plan.size.plan, call_.control());
     if (job.plan.shape == Shape::block) job.plan.width = std::min(job.plan.width, job.query_count);
+    if (delivery_ != nullptr) job.note_progress = [this](u32 solved) { note_progress(solved); };
     const Stopwatch solving;
     auto solution = lease.backend().solve(graph, job, total);
     if (delivery_ == nullptr) return solution;
@@ -186,6 +192,7 @@ class Run {
   Schedule schedule_;
   Placement placement_;
   u64 unsolved_;
+  u64 counted_ = 0;
   std::vector<IdRange> pending_;
   std::vector<std::size_t> members_;
   /// Queries that met a fault of their rules: those still to be checked, and all so far.

@@ -83,6 +83,8 @@ struct DeviceFigures {
   BitsOrValues<double> deep_ns;
   /// What a launch takes to clear one node for one block.
   BitsOrValues<double> clear_ns{};
+  /// The least that a round takes a block, and the whole device.
+  double block_round_ns = 0;
   double barrier_ns;
   double launch_ns;
   /// Bringing one byte of a graph to the device.
@@ -164,6 +166,7 @@ inline constexpr DeviceFigures cuda_figures{
     .lane_ns = {.bits = 0.014, .values = 0.9},
     .deep_ns = {.bits = 1.4, .values = 5.7},
     .clear_ns = {.bits = 0.0002, .values = 0.0016},
+    .block_round_ns = 1400,
     .barrier_ns = 1700,
     .launch_ns = 9600,
     .upload_ns = 0.1,

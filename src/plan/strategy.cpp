@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace kleene {
 namespace {
@@ -178,7 +179,12 @@ class Chooser {
           static_cast<double>(strategy.width * search_.value_count()) * figures_.clear_ns.of(bits_);
       const double touched =
           (profile.node_count + reached_arcs) * profile.reach_share * search_.state_count;
-      return clearing_ns + paid * (touched + starting_items) / processors_ * item_ns;
+      // However thin its frontier, a search waits for each of its rounds.
+      const double rounds = std::min(profile.depth, profile.reach_share * profile.node_count);
+      const double waiting_ns =
+          std::ceil(queries / strategy.width) * rounds * figures_.block_round_ns;
+      return clearing_ns +
+             std::max(paid * (touched + starting_items) / processors_ * item_ns, waiting_ns);
     }
     return paid * (items * figures_.lane_ns.of(bits_) + barriers_ns / widest(strategy));
   }

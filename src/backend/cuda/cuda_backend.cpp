@@ -68,7 +68,7 @@ CudaBackend::CudaBackend(int ordinal)
       uploader_(*gpu_),
       kernels_(gpu_),
       commons_(gpu_->device_memory().allocate(sizeof(device::Commons))),
-      cancelled_(gpu_->pinned_memory().allocate(sizeof(u32))),
+      signals_(gpu_->pinned_memory().allocate(sizeof(device::Signals))),
       slice_cycles_(slice_cycles(gpu_->info())) {
   gpu_->fill(commons_.data(), 0, sizeof(device::Commons));
 }
@@ -109,10 +109,13 @@ device::Slicing CudaBackend::slicing_for(unsigned blocks, u64 output_bytes) {
 }
 
 std::span<const Bytes> CudaBackend::wait(Ticket& launch, const Control* control,
-                                         Telemetry& telemetry) {
+                                         Telemetry& telemetry,
+                                         const std::function<void(u32)>& note_progress) {
   if (control == nullptr) return launch.wait(&telemetry);
-  return launch.wait(&telemetry, [this, control] {
-    if (control->cancelled) std::atomic_ref(*cancelled_.data<u32>()) = 1;
+  device::Signals& signals = *signals_.data<device::Signals>();
+  return launch.wait(&telemetry, [&] {
+    if (control->cancelled) std::atomic_ref(signals.cancelled) = 1;
+    if (note_progress) note_progress(std::atomic_ref(signals.queries_done));
   });
 }
 
@@ -142,8 +145,8 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
     p.rule.thresholds.block_share = HUGE_VALF;
   solution->describe(p);
   p.commons = commons_.data<device::Commons>();
-  p.cancelled = cancelled_.data<u32>();
-  *cancelled_.data<u32>() = 0;
+  p.signals = signals_.data<device::Signals>();
+  *signals_.data<device::Signals>() = {};
 
   // Fused, one kernel also clears its memory and writes its output straight to the host.
   const bool fused = job.plan.fuse_stages;
@@ -165,7 +168,7 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
          .replay = job.plan.replay,
          .ordered = true},
         &telemetry);
-    output = wait(launch, job.control, telemetry)[0];
+    output = wait(launch, job.control, telemetry, job.note_progress)[0];
     if (slice_cycles_ != 0) output = std::as_bytes(std::span(p.slicing.output, output_bytes));
     reports = view_as<device::TeamReport>(output.subspan(reports_offset)).first(teams);
     if (!has_paused(reports, job)) break;

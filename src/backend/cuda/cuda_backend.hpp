@@ -29,16 +29,17 @@ class CudaBackend final : public Backend {
   Stage stage_for(Kernel kernel, const Job& job) const;
   /// How a launch of this many blocks, with this much output, is cut into slices.
   device::Slicing slicing_for(unsigned blocks, u64 output_bytes);
-  /// Passes a cancellation on to the running kernel.
-  std::span<const Bytes> wait(Ticket& launch, const Control* control, Telemetry& telemetry);
+  /// Passes a cancellation on to the running kernel, and its progress on to `note_progress`.
+  std::span<const Bytes> wait(Ticket& launch, const Control* control, Telemetry& telemetry,
+                              const std::function<void(u32)>& note_progress = {});
 
   std::shared_ptr<runtime::Gpu> gpu_;
   Uploader uploader_;
   KernelLibrary kernels_;
   /// A `device::Commons`.
   runtime::Buffer commons_;
-  /// One word of mapped host memory.
-  runtime::Buffer cancelled_;
+  /// A `device::Signals`.
+  runtime::Buffer signals_;
   /// How long a kernel may run before it pauses, or 0; and the host memory that it pauses into.
   u64 slice_cycles_;
   runtime::Buffer paused_;

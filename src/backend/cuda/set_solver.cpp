@@ -182,14 +182,14 @@ SetSolution CudaBackend::solve_sets(const SetJob& job, Telemetry& telemetry) {
                                    shared ? static_cast<unsigned>(block_bytes) : 0,
                                    true}};
   const std::array outputs = {KernelOutput{output_bytes}};
-  p.cancelled = cancelled_.data<u32>();
+  p.cancelled = &signals_.data<device::Signals>()->cancelled;
   p.slice_cycles = slice_cycles_;
   for (u64 arena = std::min(first_arena_bytes, most);;
        arena = std::min(arena * arena_growth, most)) {
     const runtime::Buffer memory = gpu_->device_memory().allocate(packing.bytes() + arena);
     packing.upload(*gpu_, memory, telemetry);
     p.arena_words = arena / sizeof(sets::Word);
-    *cancelled_.data<u32>() = 0;
+    *signals_.data<device::Signals>() = {};
     const std::array inputs = {by_value(p)};
     Ticket launch;
     Bytes output;

@@ -27,15 +27,18 @@ class Logbook {
 
   /// Only the team's first block looks, and publishes what it saw before a barrier: blocks that
   /// disagreed about stopping would wait for each other for ever. A look crosses the bus, so it is
-  /// rare.
-  u32 reasons_to_stop(const Parameters& p) {
+  /// rare, and tells the host on the way that the team has come to `query`.
+  u32 reasons_to_stop(const Parameters& p, u32 query) {
     constexpr u64 cycles_between_polls = 1 << 23;
     if (V::Team::block() != 0) return 0;
     const u64 now = cycle_count();
     if (p.slicing.cycles != 0 && now - began_ > p.slicing.cycles) return slice_over;
     if (now - last_poll_ < cycles_between_polls) return 0;
     last_poll_ = now;
-    return *p.cancelled != 0 ? cancel_seen : 0;
+    // Blocks draw their queries in turn, so about one for each other block is still under way.
+    if (blockIdx.x == 0)
+      p.signals->queries_done = V::whole_grid ? query : query - least(query, gridDim.x - 1);
+    return p.signals->cancelled != 0 ? cancel_seen : 0;
   }
 
   void record(Topology topology, const RoundCounts& counts) {

@@ -134,6 +134,12 @@ struct RowList {
   u64 room;
 };
 
+/// In the host's memory, where each side may look while the other runs.
+struct Signals {
+  u32 cancelled;
+  u32 queries_done;
+};
+
 struct Parameters {
   ArcArrays push;
   ArcArrays pull;
@@ -177,7 +183,7 @@ struct Parameters {
   Commons* commons;
   u8* memory;
   Workspace workspace;
-  const volatile u32* cancelled;
+  volatile Signals* signals;
   Slicing slicing;
   RuleParameters rules;
 };

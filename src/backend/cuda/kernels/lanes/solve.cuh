@@ -92,7 +92,7 @@ void end_round(const Search<V>& search) {
   V::Team::meet(
       search.barrier(),
       [&] {
-        shared.counts.flags |= shared.logbook.reasons_to_stop(search.p);
+        shared.counts.flags |= shared.logbook.reasons_to_stop(search.p, shared.round.first_query);
         hand_in(shared.counts, *search.p.commons, shared.round.number);
       },
       [] {});

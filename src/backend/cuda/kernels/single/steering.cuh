@@ -35,7 +35,7 @@ class Steering {
     if (round_.phase == Phase::paused) return;
     if constexpr (V::bits) fold_claims();
     RoundCounts& own = shared_.counts;
-    own.flags |= shared_.logbook.reasons_to_stop(p_);
+    own.flags |= shared_.logbook.reasons_to_stop(p_, round_.query);
     if constexpr (V::whole_grid) hand_in(own, *p_.commons, round_.number);
   }
 
