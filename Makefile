@@ -1,5 +1,5 @@
 # Each target first installs what it needs, on Debian and Ubuntu. Elsewhere, use CMake directly.
-.PHONY: command everything test test-gpu sanitize fuzz demo bench lint format clean
+.PHONY: command everything test test-gpu sanitize sanitize-gpu fuzz demo bench lint format clean
 .NOTPARALLEL:
 
 VENV := build/venv
@@ -30,6 +30,12 @@ test-gpu:
 sanitize: build-address/build.ninja build-thread/build.ninja $(VENV)/test.stamp
 	for preset in address thread; do cmake --build --preset $$preset && \
 	  PATH="$(CURDIR)/$(VENV)/bin:$$PATH" ctest --preset $$preset || exit; done
+
+# Some tests make the driver refuse a call, which is no error of memory.
+sanitize-gpu: everything
+	for suite in runtime engine answers analysis cfl rules; do KLEENE_REQUIRE_GPU=1 \
+	  compute-sanitizer --error-exitcode 1 --report-api-errors no build/tests/$${suite}_test \
+	    --gtest_filter='*/cuda:Pipeline*:Gpu*' || exit; done
 
 FUZZ_SECONDS ?= 60
 fuzz: build-address/build.ninja

@@ -92,7 +92,7 @@ class Arcs {
   const ArcArrays& arrays_;
 };
 
-/// Rows waiting for the whole team, in pieces of at most `chunk_arcs` that end on aligned fours.
+/// Rows waiting for the whole team, in pieces that end on aligned fours.
 template <class V>
 struct ChunkList {
   Chunk* chunks;
@@ -121,7 +121,7 @@ struct ChunkList {
 #pragma unroll 1
       for (u32 i = lane_id(); i < total; i += 32) chunks[place + i] = piece(hub, row, i);
     }
-    if (taken != 0) range.advance(taken * (chunk_arcs / 4));
+    if (taken != 0) range.advance(taken * (piece_arcs(range) / 4));
     return range;
   }
 
@@ -132,14 +132,24 @@ struct ChunkList {
   }
 
  private:
+  /// A block has a short list and few threads, so it cuts a huge row into longer pieces.
+  static u32 piece_arcs(ArcRange<V> range) {
+    constexpr u32 most_pieces = 256;
+    return V::whole_grid
+               ? chunk_arcs
+               : ((range.end - range.begin) / (most_pieces * chunk_arcs) + 1) * chunk_arcs;
+  }
+
   static u32 pieces(ArcRange<V> range) {
-    return range.empty() ? 0 : (range.end - range.begin / 4 * 4 + chunk_arcs - 1) / chunk_arcs;
+    const u32 size = piece_arcs(range);
+    return range.empty() ? 0 : (range.end - range.begin / 4 * 4 - 1) / size + 1;
   }
 
   static Chunk piece(u32 slot, ArcRange<V> range, u32 number) {
-    const u64 aligned = range.begin / 4 * 4 + u64{number} * chunk_arcs;
+    const u32 size = piece_arcs(range);
+    const u64 aligned = range.begin / 4 * 4 + u64{number} * size;
     const u64 begin = greatest<u64>(aligned, range.begin);
-    return {begin, static_cast<u32>(least<u64>(aligned + chunk_arcs, range.end) - begin), slot};
+    return {begin, static_cast<u32>(least<u64>(aligned + size, range.end) - begin), slot};
   }
 };
 
