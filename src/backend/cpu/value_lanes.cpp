@@ -79,8 +79,8 @@ class ValueLanes final : public Search {
     return static_cast<Weight>(std::min<i64>(weights.integer(arc), Distances::ceiling));
   }
 
-  /// Makes the `barred` lanes unreached.
-  static void mask(Row& row, u64 barred) {
+  /// Makes `masked` a copy of `from` in which the `barred` lanes are unreached.
+  static const Row& mask(Row& masked, const Row& from, u64 barred) {
     constexpr u32 group = 16;
     static constexpr auto bits = [] {
       std::array<Value, group> each{};
@@ -91,10 +91,11 @@ class ValueLanes final : public Search {
       const auto some = static_cast<Value>(barred >> first & 0xffff);
 #pragma omp simd
       for (u32 lane = 0; lane < group; ++lane) {
-        const Value value = row[first + lane];
-        row[first + lane] = (some & bits[lane]) != 0 ? unreached : value;
+        const Value value = from[first + lane];
+        masked[first + lane] = (some & bits[lane]) != 0 ? unreached : value;
       }
     }
+    return masked;
   }
 
   struct Program {
@@ -148,7 +149,11 @@ class ValueLanes final : public Search {
       return offer.barred != used;
     }
 
-    Row read(const Row& row) const { return shared ? peek_row(row) : row; }
+    /// Copies the row only where it must.
+    template <class Use>
+    auto with_row(const Row& row, const Use& use) const {
+      return shared ? use(peek_row(row)) : use(row);
+    }
 
     static void lower(Row& best, const Row& from, Weight weight) {
 #pragma omp simd
@@ -159,9 +164,11 @@ class ValueLanes final : public Search {
     }
 
     void join(Row& best, const Offer& offer) const {
-      Row from = read(*offer.row);
-      if (offer.barred != 0) mask(from, offer.barred);
-      lower(best, from, offer.weight);
+      with_row(*offer.row, [&](const Row& from) {
+        if (offer.barred == 0) return lower(best, from, offer.weight);
+        Row masked;
+        lower(best, mask(masked, from, offer.barred), offer.weight);
+      });
     }
 
     /// Makes `best` what `row` should become. False if that is no change.
@@ -185,7 +192,7 @@ class ValueLanes final : public Search {
         Row& row = rows[heads[at]];
         Row best = Row::of(unreached);
         join(best, offers[at]);
-        if (!improves(best, read(row))) continue;
+        if (!with_row(row, [&](const Row& held) { return improves(best, held); })) continue;
         if (shared) {
           for (u32 lane = 0; lane < lanes; ++lane) lower_to(row[lane], best[lane], true);
         } else {
@@ -216,7 +223,7 @@ class ValueLanes final : public Search {
       } else {
         for_each_offer([&](const Offer& offer) { lower(best, *offer.row, offer.weight); });
       }
-      if (avoiding != 0) mask(best, search.run_->barred(avoiding));
+      if (avoiding != 0) mask(best, best, search.run_->barred(avoiding));
       if (improves(best, rows[head])) {
         poke_row(rows[head], best);
         lower_to(search.lowest_[head], best.lowest(), false);
