@@ -183,14 +183,16 @@ void join_outskirts(const Adjacency& arcs, const u64* giant, Forest forest) {
   const EdgeIndex arc_count = arcs.neighbours.size();
   const auto outside = [=](EdgeIndex arc) { return test_bit(giant, heads[arc]) == 0; };
   std::array<u32, stretch> room;
-  // Each thread's arcs rise, and so do their tails.
-  const EdgeIndex* row_end = arcs.offsets.data();
-#pragma omp for schedule(monotonic : dynamic, 256)
-  for (EdgeIndex base = 0; base < arc_count; base += stretch) {
+  constexpr EdgeIndex task = EdgeIndex{256} * stretch;
+#pragma omp for schedule(dynamic)
+  for (EdgeIndex first = 0; first < arc_count; first += task) {
+    const EdgeIndex* row_end = &*std::ranges::upper_bound(arcs.offsets, first);
     vectorised([&] {
-      for (const u32 at : select(base, arc_count, outside, room)) {
-        while (*row_end <= base + at) ++row_end;
-        forest.unite(static_cast<NodeId>(row_end - arcs.offsets.data() - 1), heads[base + at]);
+      for (EdgeIndex base = first; base < std::min(first + task, arc_count); base += stretch) {
+        for (const u32 at : select(base, arc_count, outside, room)) {
+          while (*row_end <= base + at) ++row_end;
+          forest.unite(static_cast<NodeId>(row_end - arcs.offsets.data() - 1), heads[base + at]);
+        }
       }
     });
   }

@@ -33,18 +33,6 @@ u32 sift(Progress from, u32 count, const Test& test, const Move& move) {
   return from.kept;
 }
 
-template <class Value>
-u32 keep_better_from(Progress from, const Value* values, Value barrier, Slot* heads, Value* offers,
-                     u32 count) {
-  const auto better = [&](u32 at) {
-    return offers[at] < std::min(peek(values[heads[at]]), barrier);
-  };
-  return sift(from, count, better, [&](u32 at, u32 to) {
-    heads[to] = heads[at];
-    offers[to] = offers[at];
-  });
-}
-
 #ifdef __x86_64__
 // NOLINTBEGIN(portability-simd-intrinsics): packing has no portable spelling.
 
@@ -88,8 +76,8 @@ template <class Item>
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(items, lanes));
 }
 
-[[gnu::target("avx2,popcnt")]] Progress keep_unseen_by_eight(const u64* seen, Slot* heads,
-                                                             u32 count) {
+[[gnu::target("avx2,popcnt")]] Progress keep_unseen_in_vectors(const u64* seen, Slot* heads,
+                                                               u32 count) {
   using Half [[gnu::may_alias]] = u32;
   const auto* halves = reinterpret_cast<const Half*>(seen);
   Progress done;
@@ -106,8 +94,9 @@ template <class Item>
   return done;
 }
 
-[[gnu::target("avx2,popcnt")]] Progress keep_better_by_eight(const u32* values, u32 barrier,
-                                                             Slot* heads, u32* offers, u32 count) {
+[[gnu::target("avx2,popcnt")]] Progress keep_better_in_vectors(const u32* values, u32 barrier,
+                                                               Slot* heads, u32* offers,
+                                                               u32 count) {
   Progress done;
   for (; done.read + 8 <= count; done.read += 8) {
     const __m256i slots = load(heads + done.read);
@@ -122,8 +111,8 @@ template <class Item>
 }
 
 /// Wide values have no cheap packing, but few offers are better.
-[[gnu::target("avx2,bmi")]] Progress keep_better_by_four(const i64* values, i64 barrier,
-                                                         Slot* heads, i64* offers, u32 count) {
+[[gnu::target("avx2,bmi")]] Progress keep_better_in_vectors(const i64* values, i64 barrier,
+                                                            Slot* heads, i64* offers, u32 count) {
   const __m256i barriers = _mm256_set1_epi64x(barrier);
   Progress done;
   while (done.read + 4 <= count) {
@@ -154,27 +143,29 @@ template <class Item>
 u32 keep_unseen(const u64* seen, Slot* heads, u32 count) {
   Progress done;
 #ifdef __x86_64__
-  if (has_avx2) done = keep_unseen_by_eight(seen, heads, count);
+  if (has_avx2) done = keep_unseen_in_vectors(seen, heads, count);
 #endif
   return sift(
       done, count, [&](u32 at) { return test_bit(seen, heads[at]) == 0; },
       [&](u32 at, u32 to) { heads[to] = heads[at]; });
 }
 
-u32 keep_better(const u32* values, u32 barrier, Slot* heads, u32* offers, u32 count) {
+template <class Value>
+u32 keep_better(const Value* values, Value barrier, Slot* heads, Value* offers, u32 count) {
   Progress done;
 #ifdef __x86_64__
-  if (has_avx2) done = keep_better_by_eight(values, barrier, heads, offers, count);
+  if (has_avx2) done = keep_better_in_vectors(values, barrier, heads, offers, count);
 #endif
-  return keep_better_from(done, values, barrier, heads, offers, count);
+  const auto better = [&](u32 at) {
+    return offers[at] < std::min(peek(values[heads[at]]), barrier);
+  };
+  return sift(done, count, better, [&](u32 at, u32 to) {
+    heads[to] = heads[at];
+    offers[to] = offers[at];
+  });
 }
 
-u32 keep_better(const i64* values, i64 barrier, Slot* heads, i64* offers, u32 count) {
-  Progress done;
-#ifdef __x86_64__
-  if (has_avx2) done = keep_better_by_four(values, barrier, heads, offers, count);
-#endif
-  return keep_better_from(done, values, barrier, heads, offers, count);
-}
+template u32 keep_better(const u32*, u32, Slot*, u32*, u32);
+template u32 keep_better(const i64*, i64, Slot*, i64*, u32);
 
 }  // namespace kleene::cpu

@@ -10,7 +10,7 @@ namespace kleene::cpu {
 u32 keep_unseen(const u64* seen, Slot* heads, u32 count);
 
 /// Keeps the offers that are below both the value of their head and `barrier`.
-u32 keep_better(const u32* values, u32 barrier, Slot* heads, u32* offers, u32 count);
-u32 keep_better(const i64* values, i64 barrier, Slot* heads, i64* offers, u32 count);
+template <class Value>
+u32 keep_better(const Value* values, Value barrier, Slot* heads, Value* offers, u32 count);
 
 }  // namespace kleene::cpu
