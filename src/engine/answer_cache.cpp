@@ -66,14 +66,16 @@ class Tape {
 
   void put(const Query& query) {
     const auto& [name, from, restrictions, params] = query;
-    put_all(from, restrictions);
+    // Params without rules are an error, which a hit must not hide.
+    put_all(from, restrictions, params.size());
   }
 
   void put(const Request& request) {
     const auto& [analysis, sources, queries, restrictions, direction, output, paths, forced, rules,
                  params, max_rounds] = request;
     const auto& [shape, topology, passes] = forced;
-    put_all(analysis, sources, queries, restrictions, direction, output, paths, shape, topology);
+    put_all(analysis, sources, queries, restrictions, direction, output, paths, shape, topology,
+            params.size());
     for (const auto& [pass, on] : passes) put_all(pass, on);
   }
 

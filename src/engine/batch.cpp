@@ -1,6 +1,7 @@
 #include "engine/batch.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "core/vectors.hpp"
@@ -14,6 +15,23 @@ namespace {
 
 /// A device's allocator rounds a size up by as much as an eighth.
 u64 as_allocated(u64 bytes) { return bytes + (bytes + 7) / 8; }
+
+/// In order. A long list is sorted by giving every node a bit.
+void assign_distinct(std::vector<NodeId>& distinct, std::span<const NodeId> nodes,
+                     NodeId node_count) {
+  if (nodes.size() <= node_count / 256) {
+    distinct.assign(nodes.begin(), nodes.end());
+    return sort_unique(distinct);
+  }
+  std::vector<u64> words(node_count / 64 + 1);
+  for (const NodeId node : nodes) words[node / 64] |= u64{1} << (node % 64);
+  distinct.clear();
+  distinct.reserve(nodes.size());
+  for (u32 at = 0; at < words.size(); ++at) {
+    for (u64 word = words[at]; word != 0; word &= word - 1)
+      distinct.push_back(at * 64 + std::countr_zero(word));
+  }
+}
 
 }  // namespace
 
@@ -42,17 +60,17 @@ Batch::Batch(const Queries& queries, const Traversal& traversal,
     }
     if (traversal.limits) limits_.push_back(limit);
     if (seeds.size() > 1 || words_) {
-      own.assign(seeds.begin(), seeds.end());
-      sort_unique(own);
+      assign_distinct(own, seeds, layout.node_count);
       if (words_) words_->add(query, limit, own);
       seeds = own;
     }
-    for (const NodeId seed : seeds) seeds_.push_back(node_in(layout, seed));
+    append(seeds_, seeds);
     if (seeds_.size() > std::numeric_limits<u32>::max()) {
       throw MemoryError("the sources of one batch take more than 16 GiB; use fewer");
     }
     seed_offsets_.push_back(static_cast<u32>(seeds_.size()));
   }
+  for (NodeId& seed : seeds_) seed = node_in(layout, seed);
 }
 
 Batch::~Batch() = default;

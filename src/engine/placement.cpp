@@ -29,6 +29,7 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
     costs.upload_bytes =
         graph_bytes(search.profile.node_count, sizeof(EdgeIndex), search.arc_count, sizeof(NodeId));
   }
+  chosen_at_ns_ = cpu_measured_ns_;
   gpu_query_ns_ = costs.gpu_ns / gathered;
   const double scale = static_cast<double>(query_count) / gathered;
   // The estimates are for the built-ins, and interpreted rules take two to five times as long.
@@ -36,6 +37,14 @@ DeviceChoice Placement::choose(const Schedule& schedule, u64 query_count) {
   costs.cpu_ns *= scale * (cpu_estimated_ns_ > 0 ? cpu_measured_ns_ / cpu_estimated_ns_ : expected);
   costs.gpu_ns *= scale;
   return devices_.choose(costs, call_.report());
+}
+
+bool Placement::outgrows_cpu(const Schedule& schedule, u64 query_count) {
+  // A choice estimates every traversal, and must stay a small part of the time between two.
+  constexpr double ns_per_traversal = 20e3;
+  const double pause_ns = ns_per_traversal * static_cast<double>(schedule.demands().size());
+  return cpu_measured_ns_ - chosen_at_ns_ >= pause_ns &&
+         choose(schedule, query_count).device != devices_.cpu();
 }
 
 u64 Placement::budget(const Lease& lease) const {

@@ -21,6 +21,8 @@ class Placement {
 
   /// For this many queries like those that the schedule has gathered.
   DeviceChoice choose(const Schedule& schedule, u64 query_count);
+  /// Between two batches on the CPU: whether the queries that are left had better go to a GPU.
+  bool outgrows_cpu(const Schedule& schedule, u64 query_count);
   u64 budget(const Lease& lease) const;
   /// The CPU may prove slower than its estimate, and what it loses to a GPU adds up.
   void note_batch(const Device& device, u64 query_count, double estimated_ns, double ns);
@@ -64,6 +66,8 @@ class Placement {
   /// Of the batches that ran on the CPU.
   double cpu_estimated_ns_ = 0;
   double cpu_measured_ns_ = 0;
+  /// What that was at the last choice.
+  double chosen_at_ns_ = 0;
 };
 
 }  // namespace kleene

@@ -211,7 +211,7 @@ class Planner {
   void choose_row_room() {
     if (demand_.harvest < Harvest::rows || demand_.dense || !lean_.plan.compact_rows) return;
     const Findings& found = demand_.findings;
-    const double likely = found.queries > 0 ? found.rows / found.queries
+    const double likely = found.queries > 0 ? found.rows / static_cast<double>(found.queries)
                                             : plan_.search.profile.reach_share *
                                                   static_cast<double>(lean_.column_count);
     lean_.plan.rows_per_query =
@@ -246,16 +246,18 @@ class Planner {
     // A team that has a query to itself waits for nobody.
     const double barrier_ns = full_.plan.shape == Shape::block ? 0 : figures_.barrier_ns;
     const double pressure = latest_pressure(rounds, barrier_ns);
-    plan_.topology = plan_topology(
-        {.sample = {rounds.back().cost_ns, profile.reach_share / std::max(profile.depth, 1.0)},
-         .node_count = plan_.search.value_count(),
-         .edge_count = lean_.arc_count * lean_.state_count,
-         .required_bytes = bytes_of(narrowest(full_)),
-         .budget_bytes = std::max<u64>(budget_, 1),
-         .overhead_ns = barrier_ns,
-         .fusion_pressure = pressure,
-         .grid_barrier = device_.grid_barrier},
-        recent_.topology, topology_policy());
+    const double depth = std::max(profile.depth, 1.0);
+    const u64 readback = recent_.count > 0 ? recent_.launches[recent_.count - 1].readback_bytes : 0;
+    plan_.topology = plan_topology({.sample = {rounds.back().cost_ns, profile.reach_share / depth,
+                                               readback / static_cast<u64>(depth)},
+                                    .node_count = plan_.search.value_count(),
+                                    .edge_count = lean_.arc_count * lean_.state_count,
+                                    .required_bytes = bytes_of(narrowest(full_)),
+                                    .budget_bytes = std::max<u64>(budget_, 1),
+                                    .overhead_ns = barrier_ns,
+                                    .fusion_pressure = pressure,
+                                    .grid_barrier = device_.grid_barrier},
+                                   recent_.topology, topology_policy());
 
     const u32 most = figures_.most_fused_rounds;
     const auto earned = static_cast<u32>(most * pressure / full_wave_pressure);
@@ -309,10 +311,9 @@ class Planner {
     const u64 width = plan_.size.plan.width;
     const u64 each =
         footprint.frontier_per_query + footprint.output_per_query + demand_.most_own_bytes;
-    const auto timely = static_cast<u64>(figures_.batch_ns / std::max(cautious_query_ns(), 1.0));
     const u64 most = std::max(most_batch_queries, graph_.node_count / nodes_per_batch_query);
     u64 queries =
-        std::min({std::max({timely, width, figures_.least_batch_queries}),
+        std::min({std::max({timely_queries(), width, figures_.least_batch_queries}),
                   figures_.batch_output_bytes / std::max<u64>(footprint.output_per_query, 1),
                   traversal_.lanes_differ ? mask_lanes : most});
     // Lanes that a batch leaves empty cost as much as full ones.
@@ -325,16 +326,19 @@ class Planner {
     plan_.batch_queries = std::max<u64>(queries, 1);
   }
 
-  /// Until a batch has shown how far the searches go, each may cross the whole graph.
-  double cautious_query_ns() const {
-    if (plan_.search.reach_is_known || demand_.query_count <= figures_.least_batch_queries)
-      return plan_.query_ns;
+  /// How many queries take a batch's time. Past the horizon of the findings, each search may cross
+  /// the whole graph.
+  u64 timely_queries() const {
+    const auto within_time = [&](double query_ns) {
+      return static_cast<u64>(figures_.batch_ns / std::max(query_ns, 1.0));
+    };
+    if (demand_.query_count <= figures_.least_batch_queries) return demand_.query_count;
     Search whole = plan_.search;
     whole.profile.reach_share = 1;
-    return choose_strategy(whole, device_.kind, device_.processors, plan_.strategy.shape,
-                           forced_.topology)
-               .total_ns /
-           static_cast<double>(demand_.query_count);
+    const Strategy worst = choose_strategy(whole, device_.kind, device_.processors,
+                                           plan_.strategy.shape, forced_.topology);
+    return std::max(within_time(worst.total_ns / static_cast<double>(demand_.query_count)),
+                    std::min(within_time(plan_.query_ns), demand_.findings.horizon()));
   }
 
   JobSize narrowest(JobSize size) const {
@@ -387,7 +391,7 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
   const auto as_double = [](auto weight) { return static_cast<double>(weight); };
   GraphProfile profile = profile_within_limit(queries, traversal);
   const Findings& found = demand.findings;
-  if (found.queries > 0) profile.reach_share = found.reach / found.queries;
+  if (found.queries > 0) profile.reach_share = found.mean_reach();
   return {.analysis = queries.analysis(),
           .query_count = demand.query_count,
           .profile = profile,

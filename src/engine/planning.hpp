@@ -1,6 +1,8 @@
 // Asks each planner in turn, and makes of their answers the one plan that a back end obeys.
 #pragma once
 
+#include <algorithm>
+
 #include "engine/device.hpp"
 #include "engine/history.hpp"
 #include "engine/pass_choice.hpp"
@@ -12,12 +14,23 @@ namespace kleene {
 
 /// What the batches of a request have shown about the searches of one traversal.
 struct Findings {
-  double queries = 0;
+  u64 queries = 0;
   /// Summed over those queries: their rows, and the share of the graph that each went through.
   double rows = 0;
   double reach = 0;
-  /// A batch has outgrown less room than this for each query.
+  /// The greatest part of `reach` that is known to come from one query.
+  double widest = 0;
+  /// The last batch outgrew less room than this for each query.
   u64 least_rows = 0;
+
+  /// One search from a hub says little about the next, so the widest does not count.
+  double mean_reach() const {
+    if (queries < 8) return reach / static_cast<double>(queries);
+    return std::max(reach - widest, 0.0) / static_cast<double>(queries - 1);
+  }
+  /// How many more queries these findings may stand for. The first sources of a list are seldom a
+  /// fair sample.
+  u64 horizon() const { return 8 * queries; }
 };
 
 /// The queries of a request that take one traversal and are still to be solved.

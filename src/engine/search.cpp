@@ -1,13 +1,14 @@
-// The way of a request: its queries are cut into windows, each window is planned into batches, and
-// each batch is solved and delivered. Whatever upsets a plan (values or rows that overflow, a
-// failed allocation, searches that reach more or less than it thought, a better device) sends the
-// queries that are left back to be planned again.
+// The way of a request: its queries are cut into windows, the first queries of a window are planned
+// into batches, and each batch is solved and delivered. What they reach informs the plan for the
+// next. Whatever upsets a plan (values or rows that overflow, a failed allocation, searches that
+// reach more or less than it thought, a better device) sends its queries back to be planned again.
 #include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
 
 #include "core/cancel.hpp"
+#include "core/vectors.hpp"
 #include "engine/batch.hpp"
 #include "engine/delivery.hpp"
 #include "engine/invocation.hpp"
@@ -29,7 +30,6 @@ class Run {
         queries_(queries),
         harvest_(harvest),
         delivery_(delivery),
-
         history_(queries.graph().data()->derived.get<GraphHistory>()),
         schedule_(queries, {.harvest = harvest,
                             .long_run = delivery == nullptr,
@@ -39,48 +39,59 @@ class Run {
 
   void solve(IdRange window) {
     pending_.assign(1, window);
-
     schedule_.gather(pending_);
     in_order_ = schedule_.demands().size() == 1;
-    while (!attempt()) {
+    for (attempt(); !pending_.empty(); attempt()) {
       for (const std::size_t query : std::exchange(suspects_, {}))
         refuse_lasting_fault(call_, queries_, query);
+      std::ranges::sort(pending_, {}, &IdRange::first);
       schedule_.gather(pending_);
     }
     if (delivery_ != nullptr) delivery_->flush();
   }
 
  private:
-  /// Returns whether it got through all that is pending.
-  bool attempt() {
+  /// Plans what was gathered, and leaves pending what it does not solve.
+  void attempt() {
     Device& device = call_.use(placement_.choose(schedule_, unsolved_));
     std::optional<Lease> lease(device.lease(call_.control()));
     const auto plan = [&] { schedule_.plan(history_, *lease, placement_.budget(*lease)); };
-    if (!placement_.survives(*lease, std::nullopt, plan)) return false;
+    if (!placement_.survives(*lease, std::nullopt, plan)) return;
+    pending_.clear();
+    if (delivery_ != nullptr) append(pending_, schedule_.later());
 
-    const TraversalPlan* previous = nullptr;
+    // Other traversals go on while this one waits for a new plan.
+    const TraversalPlan* outdated = nullptr;
     for (const QueryGroup& batch : schedule_.batches().groups) {
       const TraversalPlan& current = schedule_.plan_of(batch);
-      if (std::exchange(previous, &current) == &current && delivery_ == nullptr) continue;
+      if (&current == outdated) {
+        if (delivery_ != nullptr) append(pending_, schedule_.batches().ids(batch));
+        continue;
+      }
       throw_if_cancelled(call_.control());
       if (!lease) lease.emplace(device.lease(call_.control()));
-      const u64 arcs_before = call_.report().telemetry.useful_slots;
-      const auto rows =
+      const auto counts =
           batch.bytes <= placement_.budget(*lease) ? run(batch, *lease) : std::nullopt;
-      if (!rows) return leave(schedule_.from(batch));
-      call_.decisions().note_batch(current, batch);
+      if (!counts) return append(pending_, schedule_.from(batch));
       lease.reset();
+      if (!counts->kept) {
+        note("a batch was solved again with room for more rows");
+        append(pending_, schedule_.batches().ids(batch));
+        outdated = &current;
+        continue;
+      }
+      call_.decisions().note_batch(current, batch);
+      if (delivery_ == nullptr || schedule_.learn(batch, *counts)) outdated = &current;
       if (delivery_ == nullptr) continue;
       if (in_order_) delivery_->flush();
       note_progress(batch.query_count);
       unsolved_ -= batch.query_count;
       const auto rest = schedule_.from(batch).subspan(batch.range_count);
-      if (schedule_.learn(batch, *rows, call_.report().telemetry.useful_slots - arcs_before))
-        return leave(rest);
-      if (rest.empty() || &device != call_.engine().devices.cpu()) continue;
-      if (placement_.choose(schedule_, unsolved_).device != &device) return leave(rest);
+      if (!rest.empty() && &device == call_.engine().devices.cpu() &&
+          placement_.outgrows_cpu(schedule_, unsolved_)) {
+        return append(pending_, rest);
+      }
     }
-    return true;
   }
 
   /// `solved` are those of the running batch. If that is given up, they stay counted.
@@ -90,17 +101,18 @@ class Run {
     call_.control()->queries_done += done - std::exchange(counted_, done);
   }
 
-  bool leave(std::span<const IdRange> rest) {
-    pending_.assign(rest.begin(), rest.end());
-    return false;
+  void note(std::string_view text) {
+    std::vector<std::string>& notes = call_.decisions().notes;
+    if (std::ranges::find(notes, text) == notes.end()) notes.emplace_back(text);
   }
 
-  /// Returns the batch's count of rows or, if it must be planned again, delivers nothing.
-  std::optional<u64> run(const QueryGroup& group, Lease& lease) {
+  /// Returns nothing, and delivers nothing, if all that is left must be planned again.
+  std::optional<BatchCounts> run(const QueryGroup& group, Lease& lease) {
     const runtime::ProfilerRange range("kleene batch");
     const TraversalPlan& plan = schedule_.plan_of(group);
     const Graph& graph = queries_.graph();
     Report& report = call_.report();
+    const u64 arcs_before = report.telemetry.useful_slots;
     members_.clear();
     for (const IdRange& ids : schedule_.batches().ids(group)) {
       members_.resize(members_.size() + ids.count);
@@ -122,15 +134,16 @@ class Run {
     });
     if (!solved || !exact(solution->tallies(), plan.size.plan) || has_suspects(*batch))
       return std::nullopt;
-    const u64 rows = rows_of(solution->tallies());
-    if (!schedule_.had_room(group, rows)) {
-      call_.decisions().notes.emplace_back("a batch was solved again with room for more rows");
-      return std::nullopt;
-    }
+    BatchCounts counts{.rows = rows_of(solution->tallies()),
+                       .arcs = report.telemetry.useful_slots - arcs_before};
+    for (const Tally& tally : solution->tallies())
+      counts.most_rows = std::max(counts.most_rows, tally.reached);
+    counts.kept = schedule_.had_room(group, counts.rows);
+    if (!counts.kept) return counts;
     ++report.batches;
     if (delivery_ != nullptr)
       delivery_->take(*solution, members_, in_order_, lease, report.telemetry);
-    return rows;
+    return counts;
   }
 
   std::unique_ptr<Solution> timed_solve(Lease& lease, Resident& graph, const Batch& batch,
@@ -168,7 +181,7 @@ class Run {
     if (plan.values == ValueKind::wide)
       refuse_saturated(queries_, members_[stuck - tallies.begin()]);
     history_.note_overflow(plan.values);
-    call_.decisions().notes.emplace_back("a batch was solved again with wider distances");
+    note("a batch was solved again with wider distances");
     return false;
   }
 

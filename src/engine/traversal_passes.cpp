@@ -13,6 +13,8 @@ namespace {
 constexpr u64 compaction_bytes = 1 << 14;
 /// About what it takes to capture and instantiate a CUDA graph.
 constexpr double capture_ns = 100e3;
+/// Numbering by degree keeps the hubs of a wide search in the cache. A narrower one fits anyway.
+constexpr double reorder_reach = 1.0 / 256;
 /// The rest are for GPUs alone.
 constexpr std::size_t layout_pass_count = 2;
 
@@ -60,6 +62,10 @@ PassVerdicts choose_traversal_passes(const Queries& queries, const TraversalDema
   key.order = plan.strategy.order;
   if (reorders && !is_prepared(graph, key)) {
     const bool by_degree = key.order == NodeOrder::degree;
+    if (by_degree && plan.strategy.shape == Shape::block &&
+        plan.search.profile.reach_share < reorder_reach) {
+      offers[0].unsuited = "each search reaches little of the graph";
+    }
     charge(offers[0], by_degree ? layout_figures.degree_order_ns : layout_figures.locality_order_ns,
            job, device);
     key.order = NodeOrder::user;

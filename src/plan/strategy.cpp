@@ -155,11 +155,14 @@ class Chooser {
 
   double estimate(const Strategy& strategy) const {
     const GraphProfile& profile = search_.profile;
-    // What a search does not reach is at most cleared.
     const double reached_arcs =
         static_cast<double>(search_.arc_count) + (figures_.node_arcs - 1) * profile.node_count;
-    const double items = (profile.node_count + reached_arcs * profile.reach_share) *
-                         search_.state_count / processors_;
+    const double touched =
+        (profile.node_count + reached_arcs) * profile.reach_share * search_.state_count;
+    // Lanes and a GPU's grid also clear what a search does not reach.
+    const bool clears_all = strategy.shape == Shape::lanes || device_ == DeviceKind::cuda;
+    const double untouched = static_cast<double>(search_.value_count()) * (1 - profile.reach_share);
+    const double items = (touched + (clears_all ? untouched : 0)) / processors_;
     const auto queries = static_cast<double>(search_.query_count);
     // One CPU thread walks a thin frontier by itself; a GPU's rounds are slow even then.
     const double round_arcs =
@@ -177,8 +180,6 @@ class Chooser {
       constexpr double starting_items = 1000;
       const double clearing_ns =
           static_cast<double>(strategy.width * search_.value_count()) * figures_.clear_ns.of(bits_);
-      const double touched =
-          (profile.node_count + reached_arcs) * profile.reach_share * search_.state_count;
       // However thin its frontier, a search waits for each of its rounds.
       const double rounds = std::min(profile.depth, profile.reach_share * profile.node_count);
       const double waiting_ns =

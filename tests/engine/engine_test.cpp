@@ -157,6 +157,8 @@ TEST_P(Running, ARepeatedRequestComesFromTheCache) {
   request = {.sources = {1}, .paths = true};
   const Answer first = caching.run(graph.graph(), request);
   EXPECT_EQ(caching.run(graph.graph(), request).paths.back().edges, first.paths.back().edges);
+  request.params["unused"] = std::int64_t{1};
+  EXPECT_THROW(caching.run(graph.graph(), request), InputError);
 }
 
 TEST_P(Running, ACancelledRunIsNotCached) {

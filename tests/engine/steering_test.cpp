@@ -1,6 +1,8 @@
 // What the planners decide reaches the back end, and failures there lead to a new plan.
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "graph/graph_data.hpp"
 #include "own_cache.hpp"
 #include "stand_in.hpp"
@@ -39,6 +41,16 @@ TEST(Preparation, OneQueryDoesNotPayForATransposeAndALongRunDoes) {
   EXPECT_TRUE(script.plans.back().rule.allows(Topology::dense));
 }
 
+TEST(Preparation, ShortSearchesDoNotAddUpToARenumbering) {
+  const TestGraph graph = random_graph({.family = Family::deep, .node_count = 100'000});
+  Script script;
+  auto engine = engine_on(script);
+  Request request = hops_from({0});
+  request.restrictions.limit = std::int64_t{1};
+  for (int run = 0; run < 5000; ++run) searched(engine, graph.graph(), request);
+  EXPECT_EQ(script.layouts.back().order, NodeOrder::user);
+}
+
 TEST(Shapes, QueriesThatALimitKeepsApartTakeNoLanes) {
   Script script;
   auto engine = engine_on(script);
@@ -49,6 +61,55 @@ TEST(Shapes, QueriesThatALimitKeepsApartTakeNoLanes) {
   request.restrictions.limit = std::int64_t{2};
   searched(engine, graph.graph(), request);
   EXPECT_EQ(script.plans.back().shape, Shape::block);
+}
+
+TEST(Findings, OneHubAmongTheFirstSourcesBuysNeitherLanesNorALayout) {
+  constexpr NodeId leaves = 3'000'000;
+  std::vector<NodeId> heads(leaves);
+  std::iota(heads.begin(), heads.end(), 1);
+  const Graph star = Graph::from_edges({leaves + 1, std::vector<NodeId>(leaves), heads});
+  Script script;
+  auto engine = engine_on(script);
+  Request request = hops_from({heads.begin(), heads.begin() + 200'000});
+  request.sources[0] = 0;
+  request.output = Output::count;
+  EXPECT_EQ(searched(engine, star, request).count, leaves + 200'000);
+  EXPECT_EQ(script.uploads, 1);
+  EXPECT_EQ(script.layouts.back().order, NodeOrder::user);
+  for (const LaunchPlan& plan : script.plans) EXPECT_EQ(plan.shape, Shape::block);
+}
+
+TEST(Findings, AFewShortSearchesDoNotVouchForAllTheRest) {
+  TestGraph graph = shallow(20000);
+  const NodeId lonely = graph.node_count++;
+  Request request = hops_from(std::vector(1200, lonely));
+  append<NodeId>(request.sources, Random(1).nodes(graph, 60000));
+  request.output = Output::rows;
+  Script script;
+  script.before_solve = [&](const Job& job) {
+    if (script.plans.empty()) return;
+    EXPECT_NE(job.plan.rows_per_query, 0);
+    EXPECT_LT(job.query_count, 30000);
+    throw Interrupted("seen enough");
+  };
+  auto engine = engine_on(script);
+  EXPECT_THROW(searched(engine, graph.graph(), request), Interrupted);
+}
+
+TEST(Findings, TraversalsThatArePlannedAgainKeepEveryRowInOrder) {
+  const TestGraph graph = random_graph({.node_count = 300, .label_count = 3});
+  Request request{.analysis = Analysis::hops};
+  for (NodeId query = 0; query < 3000; ++query) {
+    Query& own = request.queries.emplace_back(Query{.from = {query % graph.node_count}});
+    // The reference knows no patterns, and this one says what the limit does.
+    if (query % 3 == 1) own.restrictions = {.limit = std::int64_t{2}, .pattern = ".{0,2}"};
+    if (query % 3 == 2) own.restrictions.to = {{query % 7, query % 11}};
+  }
+  Script script;
+  auto engine = engine_on(script, 200'000);
+  const Answer answer = searched(engine, graph.graph(), request);
+  EXPECT_GT(answer.report.batches, 20);
+  EXPECT_TRUE(same_answer(answer, reference_answer(graph, request), Output::rows));
 }
 
 TEST(Preparation, APassWithoutEvidenceIsNotTaken) {
