@@ -28,6 +28,24 @@ TEST(Teams, ShareEachKindOfRound) {
   }
 }
 
+TEST(Teams, ShareTheRoundsOfRules) {
+  const TestGraph graph = random_graph({Family::skewed, 3000, Weighting::small});
+  Engine team({.device = "cpu", .threads = 3, .result_cache = false});
+  Engine alone({.device = "cpu", .threads = 1});
+  const std::string key =
+      "state width: i64 = max  seed width = 99  rule dst.width <- min(src.width, edge.weight) ";
+  const std::string mask = "state seen: bits = or  seed seen = 1  rule dst.seen <- src.seen << 1";
+  for (const std::string& text : {key, key + mask}) {
+    Request request{.sources = {0}, .direction = Direction::undirected, .rules = Rules(text)};
+    const Answer expected = alone.run(graph.graph(), request);
+    for (const Topology topology : {Topology::sparse, Topology::hybrid, Topology::fused_wave}) {
+      request.overrides = {Shape::grid, topology};
+      const Answer answer = team.run(graph.graph(), request);
+      EXPECT_TRUE(answer.nodes == expected.nodes && answer.states == expected.states) << text;
+    }
+  }
+}
+
 std::vector<NodeId> first_nodes_by_union_find(const TestGraph& graph) {
   std::vector<NodeId> parents = graph.all_nodes();
   const auto root = [&](NodeId node) {
