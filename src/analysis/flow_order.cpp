@@ -1,28 +1,37 @@
 #include "analysis/flow_order.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <optional>
 
 #include "core/cancel.hpp"
-#include "core/once.hpp"
 
 namespace kleene {
 namespace {
 
 struct Kept {
-  Once found;
-  FlowOrder order;
+  std::mutex mutex;
+  /// The most that a search has met.
+  EdgeIndex back_edges = 0;
+  std::optional<FlowOrder> order;
 };
 
 }  // namespace
 
-const FlowOrder& FlowOrder::of(const GraphData& graph, const Control* control) {
+const FlowOrder* FlowOrder::of(const GraphData& graph, EdgeIndex most_back_edges,
+                               const Control* control) {
   Kept& kept = graph.derived.get<Kept>();
-  kept.found.run([&] { (kept.order = {}).find(graph.edges, control); });
-  return kept.order;
+  const std::lock_guard lock(kept.mutex);
+  if (kept.back_edges > most_back_edges) return nullptr;
+  if (kept.order) return &*kept.order;
+  FlowOrder order;
+  order.find(graph.edges, most_back_edges, control);
+  kept.back_edges = order.back_edges_;
+  return kept.back_edges > most_back_edges ? nullptr : &kept.order.emplace(std::move(order));
 }
 
 /// Depth first, on a stack of its own so that depth is no danger.
-void FlowOrder::find(const Adjacency& edges, const Control* control) {
+void FlowOrder::find(const Adjacency& edges, EdgeIndex most_back_edges, const Control* control) {
   constexpr NodeId on_path = no_node - 1;
   struct Frame {
     EdgeIndex next;
@@ -52,7 +61,7 @@ void FlowOrder::find(const Adjacency& edges, const Control* control) {
         enter(head);
       } else {
         if (finished_[head] == on_path) {
-          ++back_edges_;
+          if (++back_edges_ > most_back_edges) return;
         } else {
           depths[node] = std::max(depths[node], depths[head] + 1);
         }

@@ -11,11 +11,11 @@ namespace kleene {
 /// The nodes in reverse postorder, in which only edges that close a cycle lead back.
 class FlowOrder {
  public:
-  /// Found once for a graph, and kept with it.
-  static const FlowOrder& of(const GraphData& graph, const Control* control);
+  /// Found once for a graph, and kept with it. Null if more edges than these lead back, loops
+  /// included. The search stops as soon as that shows.
+  static const FlowOrder* of(const GraphData& graph, EdgeIndex most_back_edges,
+                             const Control* control);
 
-  /// Loops too.
-  EdgeIndex back_edges() const { return back_edges_; }
   /// The most edges on a path without back edges.
   u32 depth() const { return depth_; }
 
@@ -24,7 +24,7 @@ class FlowOrder {
   NodeId node(NodeId rank, Direction direction) const { return nodes_[turned(rank, direction)]; }
 
  private:
-  void find(const Adjacency& edges, const Control* control);
+  void find(const Adjacency& edges, EdgeIndex most_back_edges, const Control* control);
   NodeId turned(NodeId place, Direction direction) const {
     return direction == Direction::reverse ? place : static_cast<NodeId>(nodes_.size()) - 1 - place;
   }

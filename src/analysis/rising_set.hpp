@@ -8,34 +8,43 @@
 
 namespace kleene {
 
-/// A set of numbers that is emptied from the least up, in time that follows its size.
+/// A set of numbers that is emptied from the least up, in time that follows its size. A bit of one
+/// level says that a word of the next is in use.
 class RisingSet {
  public:
-  explicit RisingSet(NodeId bound) : words_(bound / 64 + 1), used_words_(bound / 4096 + 1) {}
+  explicit RisingSet(NodeId bound)
+      : words_((bound >> 6) + 1), groups_((bound >> 12) + 1), regions_((bound >> 18) + 1) {}
 
   void insert(NodeId number) {
-    words_[number / 64] |= u64{1} << number % 64;
-    used_words_[number / 4096] |= u64{1} << number / 64 % 64;
+    words_[number >> 6] |= bit(number);
+    u64& group = groups_[number >> 12];
+    if (group == 0) regions_[number >> 18] |= bit(number >> 12);
+    group |= bit(number >> 6);
   }
 
   /// `visit` may insert numbers above the one it is given.
   template <class Visit>
   void drain(Visit visit) {
-    for (std::size_t group = 0; group < used_words_.size(); ++group) {
-      for (u64& used = used_words_[group]; used != 0; used &= used - 1) {
-        const std::size_t at = group * 64 + lowest(used);
-        for (u64& word = words_[at]; word != 0; word &= word - 1) {
-          visit(static_cast<NodeId>(at * 64 + lowest(word)));
-        }
-      }
+    for (NodeId region = 0; region < regions_.size(); ++region) {
+      drain_word(regions_, region, [&](NodeId group) {
+        drain_word(groups_, group, [&](NodeId word) { drain_word(words_, word, visit); });
+      });
     }
   }
 
  private:
-  static std::size_t lowest(u64 word) { return static_cast<std::size_t>(std::countr_zero(word)); }
+  static u64 bit(NodeId number) { return u64{1} << number % 64; }
+
+  template <class Visit>
+  static void drain_word(std::vector<u64>& level, NodeId at, Visit&& visit) {
+    for (u64& word = level[at]; word != 0; word &= word - 1) {
+      visit(at * 64 + static_cast<NodeId>(std::countr_zero(word)));
+    }
+  }
 
   std::vector<u64> words_;
-  std::vector<u64> used_words_;
+  std::vector<u64> groups_;
+  std::vector<u64> regions_;
 };
 
 }  // namespace kleene

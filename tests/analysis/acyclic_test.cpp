@@ -110,6 +110,18 @@ TEST_P(Acyclic, ASweepNamesTheFaultOfARule) {
               testing::ThrowsMessage<InputError>(testing::HasSubstr("in query \"0\"")));
 }
 
+TEST_P(Acyclic, StatesThatNoEdgeImprovesAreSearched) {
+  const TestGraph graph = deep_graph(Weighting::small, 1);
+  for (const std::string_view join : {"min", "max"}) {
+    const std::string text = fmt::format(
+        "state x: i64 = min state y: i64 = {} seed x = 0 seed y = 0 "
+        "rule dst.x <- src.x + edge.weight rule dst.y <- src.y + 1",
+        join);
+    const Request request{.sources = {0}, .rules = Rules(text, "t.kl")};
+    EXPECT_EQ(was_swept(engine().run(graph.graph(), request)), join == "max");
+  }
+}
+
 TEST_P(Acyclic, ALoopIsACycle) {
   TestGraph graph = deep_graph(Weighting::negative, 1);
   graph.edges.push_back({100, 100, std::int64_t{1}});

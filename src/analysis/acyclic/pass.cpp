@@ -93,25 +93,28 @@ bool walks(const Queries& queries, Direction direction) {
   return std::ranges::count(queries.traversals(), direction, &Traversal::direction) != 0;
 }
 
-bool suits(const Queries& queries, const Control* control) {
+/// Null unless a sweep suits the queries.
+const FlowOrder* order_for(const Queries& queries, const Control* control) {
   const Overrides& forced = queries.request().overrides;
-  // Bits and flat states can improve only so often.
+  // Bits and flat states can improve only so often, and an edge never improves a lead. Those do not
+  // repay finding the order, which reads the whole graph however little the queries reach.
   const rules::Kernel* kernel = queries.kernel();
-  const bool numbers =
-      kernel == nullptr || std::ranges::count(kernel->joins, rules::CellJoin::min) != 0;
-  if (queries.ordered() || !numbers || forced.shape || forced.topology ||
+  const bool gains = kernel == nullptr || std::ranges::count(kernel->joins, rules::CellJoin::min) >
+                                              std::ssize(kernel->leads);
+  if (queries.ordered() || !gains || forced.shape || forced.topology ||
       walks(queries, Direction::undirected)) {
-    return false;
+    return nullptr;
   }
-  const FlowOrder& order = FlowOrder::of(*queries.graph().data(), control);
-  return order.back_edges() == 0 && order.depth() >= least_depth;
+  const FlowOrder* order = FlowOrder::of(*queries.graph().data(), 0, control);
+  return order != nullptr && order->depth() >= least_depth ? order : nullptr;
 }
 
 }  // namespace
 
 void sweep_or_search(Invocation& call, const Queries& queries, Harvest harvest, Sink& sink) {
   const GraphData& graph = *queries.graph().data();
-  if (!suits(queries, call.control())) return search(call, queries, harvest, sink);
+  const FlowOrder* order = order_for(queries, call.control());
+  if (order == nullptr) return search(call, queries, harvest, sink);
   u64 states = 1;
   for (const Traversal& one : queries.traversals())
     states = std::max<u64>(states, one.state_count());
@@ -126,7 +129,7 @@ void sweep_or_search(Invocation& call, const Queries& queries, Harvest harvest, 
   const Incidence edges(graph, call.engine().options.threads, walks(queries, Direction::reverse));
   std::deque<Sweeper> sweepers;
   while (sweepers.size() < threads) {
-    sweepers.emplace_back(queries, edges, FlowOrder::of(graph, nullptr), harvest, call.control());
+    sweepers.emplace_back(queries, edges, *order, harvest, call.control());
   }
   sweep_all(call, queries, sweepers, harvest, sink);
 }

@@ -216,6 +216,11 @@ void solve_all(Invocation& call, const DataflowRequest& request, std::span<Solve
   if (request.output == Output::count) sink.count(count);
 }
 
+const FlowOrder* order_of(const GraphData& graph, const Control* control) {
+  const double most_back_edges = most_back_share * static_cast<double>(graph.edge_count());
+  return FlowOrder::of(graph, static_cast<EdgeIndex>(most_back_edges), control);
+}
+
 }  // namespace
 
 bool suits_bit_vectors(const DataflowRequest& request, const GraphData& graph, std::size_t entries,
@@ -227,8 +232,7 @@ bool suits_bit_vectors(const DataflowRequest& request, const GraphData& graph, s
   if (profile_of(graph).depth < least_depth && entries * request.facts.size() < most_seeds) {
     return false;
   }
-  return static_cast<double>(FlowOrder::of(graph, control).back_edges()) <=
-         most_back_share * static_cast<double>(graph.edge_count());
+  return order_of(graph, control) != nullptr;
 }
 
 bool answer_by_bit_vectors(Invocation& call, const DataflowRequest& request, const Queries& shared,
@@ -249,7 +253,7 @@ bool answer_by_bit_vectors(Invocation& call, const DataflowRequest& request, con
   OpenArcs arcs(shared, edges);
   arcs.use(0);
   std::vector<Solver> solvers(threads,
-                              {request, arcs, FlowOrder::of(graph, nullptr), entries, reported});
+                              {request, arcs, *order_of(graph, nullptr), entries, reported});
   solve_all(call, request, solvers, graph.node_count, sink);
   return true;
 }

@@ -6,13 +6,13 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/digits.hpp"
 #include "core/quoted.hpp"
 #include "portable/rules.hpp"
 
 namespace kleene::rules {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_byte(char c) {
   return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z');
 }
