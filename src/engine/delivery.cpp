@@ -9,9 +9,9 @@
 namespace kleene {
 namespace {
 
-/// The most rows or summaries that wait for an earlier query.
+/// The most rows, and queries, that wait for an earlier query.
 constexpr u64 most_held_rows = 1 << 22;
-constexpr u64 most_held_summaries = 1 << 16;
+constexpr u64 most_held_queries = 1 << 16;
 /// So few rows are copied, which frees the device for other threads while the sink works.
 constexpr u64 few_rows = 1 << 16;
 
@@ -23,26 +23,58 @@ Delivery::Delivery(const Queries& queries, Harvest harvest, Sink& sink)
   if (harvest == Harvest::per_node) per_node_.resize(queries.graph().node_count());
 }
 
-std::size_t Delivery::reorder_limit() const {
-  if (harvest_ == Harvest::tallies || harvest_ == Harvest::per_node) return most_held_summaries;
-  u64 most_rows = 1;
-  for (const Traversal& traversal : queries_.traversals()) {
-    u64 rows = queries_.graph().node_count();
-    if (harvest_ == Harvest::state_rows) {
-      rows *= traversal.state_count();
-    } else if (traversal.targets) {
-      rows = std::min(rows, traversal.target_bound);
-    }
-    most_rows = std::max(most_rows, rows * row_words_);
+u64 Delivery::hold_bound(std::size_t query) const {
+  if (harvest_ < Harvest::rows) return 0;
+  u64 rows = queries_.graph().node_count();
+  if (harvest_ == Harvest::state_rows) {
+    rows *= queries_.traversals()[queries_.traversal_of(query)].state_count();
+  } else if (const auto& to = queries_.restriction(query, &Restrictions::to)) {
+    rows = std::min<u64>(rows, to->size());
   }
-  return std::max<u64>(most_held_rows / most_rows, 1);
+  return rows * row_words_;
 }
 
-void Delivery::take(Solution& solution, std::span<const std::size_t> members, bool in_order,
-                    Lease& lease, Telemetry& telemetry) {
+IdRange Delivery::next_window(std::size_t first) {
+  if (queries_.traversals().size() == 1) return {first, queries_.size() - first};
+  if (window_rows_ && *window_rows_ * row_words_ <= most_held_rows / 8)
+    thinning_ = std::min(4 * thinning_, most_held_rows);
+  window_rows_ = 0;
+
+  // Queries that share a traversal are solved in order, however many they are.
+  std::size_t alike = std::max(first + 1, queries_.request().sources.size());
+  while (alike < queries_.size() && queries_.traversal_of(alike) == queries_.traversal_of(first))
+    ++alike;
+  const std::size_t last = std::min<std::size_t>(queries_.size(), first + most_held_queries);
+  std::size_t mixed = first;
+  for (u64 rows = 0; mixed < last; ++mixed) {
+    rows += hold_bound(mixed);
+    if (rows / thinning_ > most_held_rows) break;
+  }
+  return {first, std::max(alike, mixed) - first};
+}
+
+bool Delivery::can_hold(u64 rows) const {
+  return harvest_ < Harvest::rows || (nodes_.size() + rows) * row_words_ <= most_held_rows;
+}
+
+void Delivery::drop_window() {
+  clear_rows();
+  thinning_ = 1;
+  window_rows_.reset();
+}
+
+void Delivery::take(Solution& solution, bool has_rows, std::span<const std::size_t> members,
+                    bool in_order, Lease& lease, Telemetry& telemetry) {
   const u64 rows = rows_of(solution.tallies());
   count_ += rows;
-  if (harvest_ == Harvest::per_node) {
+  window_rows_ = window_rows_.value_or(0) + rows;
+  if (harvest_ == Harvest::per_node && has_rows) {
+    solution.drain(
+        [&](const Rows& found) {
+          for (const NodeId node : found.nodes) ++per_node_[node];
+        },
+        telemetry);
+  } else if (harvest_ == Harvest::per_node) {
     solution.add_per_node(per_node_, telemetry);
   } else if (harvest_ == Harvest::tallies) {
     if (queries_.request().output == Output::summary) take_summaries(solution.tallies(), members);
@@ -88,6 +120,10 @@ void Delivery::flush() {
                 slice(integers_, first * row_words_, count * row_words_),
                 slice(reals_, first, count)});
   }
+  clear_rows();
+}
+
+void Delivery::clear_rows() {
   pieces_.clear();
   nodes_.clear();
   integers_.clear();

@@ -9,6 +9,7 @@
 #include "engine/values.hpp"
 #include "graph/graph_data.hpp"
 #include "graph/layout_cache.hpp"
+#include "kleene/error.hpp"
 #include "kleene/plan/convergence.hpp"
 #include "kleene/plan/fusion.hpp"
 #include "language/rules/kernel.hpp"
@@ -21,6 +22,8 @@ namespace {
 /// large that going over its nodes once is much of the batch's time.
 constexpr u64 most_batch_queries = 1 << 16;
 constexpr u64 nodes_per_batch_query = 32;
+/// From this many, one batch without a renumbering costs little of the whole.
+constexpr u64 many_batches = 8;
 /// The fusion pressure at which a wave fuses the most rounds.
 constexpr double full_wave_pressure = 0.5;
 /// Where a pull is free, only the frontier of a long thin tail is left to a push.
@@ -192,6 +195,8 @@ class Planner {
 
   void choose_passes() {
     TraversalPast past{.work_ns = totals_.work_on(device_.kind)};
+    past.awaits_trial = !plan_.search.reach_is_known && !demand_.long_run &&
+                        demand_.query_count / many_batches >= timely_queries(lean_.plan.width);
     if (recent_.count > 0) {
       past.stage_pressure =
           latest_pressure(std::span(recent_.launches).first(recent_.count), figures_.launch_ns);
@@ -313,7 +318,7 @@ class Planner {
         footprint.frontier_per_query + footprint.output_per_query + demand_.most_own_bytes;
     const u64 most = std::max(most_batch_queries, graph_.node_count / nodes_per_batch_query);
     u64 queries =
-        std::min({std::max({timely_queries(), width, figures_.least_batch_queries}),
+        std::min({timely_queries(width),
                   figures_.batch_output_bytes / std::max<u64>(footprint.output_per_query, 1),
                   traversal_.lanes_differ ? mask_lanes : most});
     // Lanes that a batch leaves empty cost as much as full ones.
@@ -328,17 +333,18 @@ class Planner {
 
   /// How many queries take a batch's time. Past the horizon of the findings, each search may cross
   /// the whole graph.
-  u64 timely_queries() const {
+  u64 timely_queries(u64 width) const {
     const auto within_time = [&](double query_ns) {
       return static_cast<u64>(figures_.batch_ns / std::max(query_ns, 1.0));
     };
-    if (demand_.query_count <= figures_.least_batch_queries) return demand_.query_count;
+    const u64 least = std::max(width, figures_.least_batch_queries);
+    if (demand_.query_count <= least) return least;
     Search whole = plan_.search;
     whole.profile.reach_share = 1;
     const Strategy worst = choose_strategy(whole, device_.kind, device_.processors,
                                            plan_.strategy.shape, forced_.topology);
-    return std::max(within_time(worst.total_ns / static_cast<double>(demand_.query_count)),
-                    std::min(within_time(plan_.query_ns), demand_.findings.horizon()));
+    return std::max({least, within_time(worst.total_ns / static_cast<double>(demand_.query_count)),
+                     std::min(within_time(plan_.query_ns), demand_.findings.horizon())});
   }
 
   JobSize narrowest(JobSize size) const {
@@ -410,7 +416,23 @@ Search search_of(const Queries& queries, const TraversalDemand& demand,
 
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,
                              const GraphHistory& history, const Lease& lease, u64 budget) {
-  return Planner(queries, demand, history, lease, budget).plan();
+  const TraversalPlan plan = Planner(queries, demand, history, lease, budget).plan();
+  if (demand.harvest != Harvest::per_node || demand.findings.queries == 0 ||
+      demand.query_count <= plan.batch_queries) {
+    return plan;
+  }
+  // A count for each node costs every batch the whole graph. Few rows are counted for less.
+  TraversalDemand of_rows = demand;
+  of_rows.harvest = Harvest::rows;
+  try {
+    const TraversalPlan listed = Planner(queries, of_rows, history, lease, budget).plan();
+    const u64 count_bytes = u64{plan.size.node_count} * sizeof(u32);
+    const bool cheaper = listed.batch_queries >= plan.batch_queries &&
+                         listed.footprint.output_per_query <= count_bytes / listed.batch_queries;
+    return cheaper ? listed : plan;
+  } catch (const MemoryError&) {
+    return plan;
+  }
 }
 
 DispatchSample round_of(const TraversalPlan& plan, u64 query_count, const DispatchSample& launch) {

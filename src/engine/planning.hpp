@@ -53,6 +53,8 @@ struct TraversalPast {
   double work_ns = 0;
   /// The fusion pressure on the launches of those like it, if there were any.
   std::optional<double> stage_pressure{};
+  /// The next is the first of many, and will show how far the searches go.
+  bool awaits_trial = false;
 };
 
 struct TraversalPlan {
@@ -74,7 +76,8 @@ struct TraversalPlan {
 Search search_of(const Queries& queries, const TraversalDemand& demand,
                  const GraphHistory::Totals& history);
 
-/// Throws a `MemoryError` if even one query in the leanest form does not fit the budget.
+/// Throws a `MemoryError` if even one query in the leanest form does not fit the budget. A plan
+/// for `Harvest::per_node` may harvest rows instead.
 TraversalPlan plan_traversal(const Queries& queries, const TraversalDemand& demand,
                              const GraphHistory& history, const Lease& lease, u64 budget);
 

@@ -34,20 +34,22 @@ class Run {
         schedule_(queries, {.harvest = harvest,
                             .long_run = delivery == nullptr,
                             .dense = delivery != nullptr && delivery->is_dense()}),
-        placement_(call, queries, history_, delivery == nullptr),
-        unsolved_(queries.size()) {}
+        placement_(call, queries, history_, delivery == nullptr) {}
 
-  void solve(IdRange window) {
+  /// Returns false, with nothing passed to the sink, if the window has too many rows to hold back.
+  bool solve(IdRange window) {
+    unsolved_ = queries_.size() - window.first;
+    overfull_ = false;
     pending_.assign(1, window);
     schedule_.gather(pending_);
     in_order_ = schedule_.demands().size() == 1;
-    for (attempt(); !pending_.empty(); attempt()) {
+    for (attempt(); !pending_.empty() && !overfull_; attempt()) {
       for (const std::size_t query : std::exchange(suspects_, {}))
         refuse_lasting_fault(call_, queries_, query);
       std::ranges::sort(pending_, {}, &IdRange::first);
       schedule_.gather(pending_);
     }
-    if (delivery_ != nullptr) delivery_->flush();
+    return !overfull_;
   }
 
  private:
@@ -128,7 +130,7 @@ class Run {
       const Claim claim{plan.size.layout, plan.footprint.graph, group.bytes - plan.footprint.graph};
       ResidentEntry& held = lease.admit(graph, claim, report);
       batch.emplace(queries_, queries_.traversals()[group.traversal_key], members_, *held.layout,
-                    harvest_);
+                    plan.size.harvest);
       if (delivery_ == nullptr) batch->drop_seeds();
       solution = timed_solve(lease, *held.resident, *batch, plan);
     });
@@ -138,11 +140,14 @@ class Run {
                        .arcs = report.telemetry.useful_slots - arcs_before};
     for (const Tally& tally : solution->tallies())
       counts.most_rows = std::max(counts.most_rows, tally.reached);
+    overfull_ = delivery_ != nullptr && !in_order_ && !delivery_->can_hold(counts.rows);
+    if (overfull_) return std::nullopt;
     counts.kept = schedule_.had_room(group, counts.rows);
     if (!counts.kept) return counts;
     ++report.batches;
-    if (delivery_ != nullptr)
-      delivery_->take(*solution, members_, in_order_, lease, report.telemetry);
+    if (delivery_ == nullptr) return counts;
+    delivery_->take(*solution, plan.size.harvest >= Harvest::rows, members_, in_order_, lease,
+                    report.telemetry);
     return counts;
   }
 
@@ -204,7 +209,7 @@ class Run {
   GraphHistory& history_;
   Schedule schedule_;
   Placement placement_;
-  u64 unsolved_;
+  u64 unsolved_ = 0;
   u64 counted_ = 0;
   std::vector<IdRange> pending_;
   std::vector<std::size_t> members_;
@@ -213,27 +218,22 @@ class Run {
   std::set<std::size_t> checked_;
   /// The window has one traversal, so its batches come in query order.
   bool in_order_ = true;
+  bool overfull_ = false;
 };
-
-/// The queries from `first` on that share its traversal or, if that is more, `reorder_limit` of
-/// any.
-IdRange window_at(const Queries& queries, std::size_t first, std::size_t reorder_limit) {
-  if (queries.traversals().size() == 1) return {first, queries.size() - first};
-  std::size_t end = std::max(first + 1, queries.request().sources.size());
-  while (end < queries.size() && queries.traversal_of(end) == queries.traversal_of(first)) ++end;
-  return {first, std::max(end, std::min(first + reorder_limit, queries.size())) - first};
-}
 
 }  // namespace
 
 void search(Invocation& call, const Queries& queries, Harvest harvest, Sink& sink) {
   Delivery delivery(queries, harvest, sink);
   Run run(call, queries, harvest, &delivery);
-  const std::size_t reorder_limit = delivery.reorder_limit();
   for (std::size_t first = 0; first < queries.size();) {
-    const IdRange window = window_at(queries, first, reorder_limit);
-    run.solve(window);
-    first += window.count;
+    const IdRange window = delivery.next_window(first);
+    if (run.solve(window)) {
+      delivery.flush();
+      first += window.count;
+    } else {
+      delivery.drop_window();
+    }
   }
   delivery.finish();
 }

@@ -65,6 +65,8 @@ PassVerdicts choose_traversal_passes(const Queries& queries, const TraversalDema
     if (by_degree && plan.strategy.shape == Shape::block &&
         plan.search.profile.reach_share < reorder_reach) {
       offers[0].unsuited = "each search reaches little of the graph";
+    } else if (past.awaits_trial) {
+      offers[0].unsuited = "a first batch will show how far the searches go";
     }
     charge(offers[0], by_degree ? layout_figures.degree_order_ns : layout_figures.locality_order_ns,
            job, device);

@@ -51,6 +51,16 @@ TEST(Preparation, ShortSearchesDoNotAddUpToARenumbering) {
   EXPECT_EQ(script.layouts.back().order, NodeOrder::user);
 }
 
+TEST(Preparation, ALongRunTriesABatchBeforeItPaysForARenumbering) {
+  const TestGraph graph = random_graph({.family = Family::deep, .node_count = 100'000});
+  Script script;
+  auto engine = engine_on(script);
+  Request request = hops_from(graph.all_nodes());
+  request.restrictions.pattern = ".";
+  searched(engine, graph.graph(), request);
+  EXPECT_EQ(script.layouts.front().order, NodeOrder::user);
+}
+
 TEST(Shapes, QueriesThatALimitKeepsApartTakeNoLanes) {
   Script script;
   auto engine = engine_on(script);
@@ -110,6 +120,57 @@ TEST(Findings, TraversalsThatArePlannedAgainKeepEveryRowInOrder) {
   const Answer answer = searched(engine, graph.graph(), request);
   EXPECT_GT(answer.report.batches, 20);
   EXPECT_TRUE(same_answer(answer, reference_answer(graph, request), Output::rows));
+}
+
+/// A path, and a last node with an edge to each other.
+Graph path_with_hub(NodeId nodes) {
+  const NodeId hub = nodes - 1;
+  std::vector<NodeId> tails(hub, hub);
+  std::vector<NodeId> heads(hub);
+  std::iota(heads.begin(), heads.end(), 0);
+  for (NodeId node = 1; node < hub; ++node) {
+    tails.push_back(node - 1);
+    heads.push_back(node);
+  }
+  return Graph::from_edges({nodes, tails, heads});
+}
+
+TEST(Windows, GrowWhileRowsAreFewAndAreSolvedAgainWhenTheyAreNot) {
+  constexpr NodeId nodes = 200'000;
+  constexpr std::size_t short_queries = 3000;
+  Request request{.restrictions = {.limit = std::int64_t{1}}};
+  for (NodeId query = 0; query < short_queries + 30; ++query) {
+    request.queries.push_back({.from = {query < short_queries ? query : nodes - 1}});
+    if (query % 2 == 1) request.queries.back().restrictions.pattern = ".+";
+  }
+  Script script;
+  auto engine = engine_on(script);
+  const Answer answer = searched(engine, path_with_hub(nodes), request);
+  for (NodeId query = 0; query < request.queries.size(); ++query) {
+    const bool is_short = query < short_queries;
+    ASSERT_EQ(answer.offsets[query + 1] - answer.offsets[query],
+              (is_short ? 2 : nodes) - query % 2);
+    ASSERT_EQ(answer.nodes[answer.offsets[query]], is_short ? query + query % 2 : 0);
+  }
+  // Windows that were sure to fit would take twenty queries each.
+  EXPECT_LT(answer.report.batches, 100);
+  EXPECT_GT(script.plans.size(), answer.report.batches);
+}
+
+TEST(Findings, ShortSearchesAreCountedForEachNodeFromTheirRows) {
+  constexpr NodeId nodes = 200'000;
+  Request request{.restrictions = {.limit = std::int64_t{2}}, .output = Output::per_node};
+  std::vector<std::uint64_t> expected(nodes);
+  for (NodeId query = 0; query < 6000; ++query) {
+    const NodeId avoided = query + 1 + query % 3;
+    request.queries.push_back({.from = {query}, .restrictions = {.avoid = {{avoided}}}});
+    for (NodeId node = query; node < avoided; ++node) ++expected[node];
+  }
+  int by_rows = 0;
+  Script script{.before_solve = [&](const Job& job) { by_rows += job.harvest == Harvest::rows; }};
+  auto engine = engine_on(script);
+  EXPECT_TRUE(searched(engine, path_with_hub(nodes), request).per_node == expected);
+  EXPECT_GT(by_rows, 0);
 }
 
 TEST(Preparation, APassWithoutEvidenceIsNotTaken) {
