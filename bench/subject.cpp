@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 
 #include "core/stopwatch.hpp"
 #include "kleene/error.hpp"
@@ -133,6 +134,13 @@ void Subject::export_to(const std::string& folder) const {
     write_text(own / file, {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
   };
   const Adjacency& edges = graph.data()->edges;
+  const auto fits = [](auto number) {
+    return number >= 0 && number <= std::numeric_limits<u32>::max();
+  };
+  const auto [least, greatest] = graph.data()->weight_range;
+  if (!fits(graph.edge_count()) || !std::visit(fits, least) || !std::visit(fits, greatest)) {
+    throw InputError(name + " does not fit the peers' arrays of 32 bits");
+  }
   save("offsets.u32", std::vector<u32>(edges.offsets.begin(), edges.offsets.end()));
   save("targets.u32", edges.neighbours);
   save("sources.u32", sources);

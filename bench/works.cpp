@@ -77,30 +77,31 @@ void batched(Bench& bench, Subject& subject) {
           batch(bench, subject, analysis_names[static_cast<std::size_t>(analysis)], analysis));
 }
 
+Restrictions cutting_an_edge_of(const Graph& graph, NodeId tail) {
+  if (successors(graph, tail).empty()) return {};
+  return {.cut = std::vector{Cut{tail, wander(graph, tail, 1, 0)}}};
+}
+
 void cuts(Bench& bench, Subject& subject) {
   measure(bench, subject, what_ifs(bench, subject, "cuts", [&](NodeId source) {
-            const NodeId tail = wander(subject.graph, source, 1, 0);
-            return Restrictions{.cut = std::vector{Cut{source, tail}}};
+            return cutting_an_edge_of(subject.graph, source);
           }));
 }
 
 /// Unlike an edge of the source, these seldom make a search any deeper.
 void far_cuts(Bench& bench, Subject& subject) {
   measure(bench, subject, what_ifs(bench, subject, "far-cuts", [&](NodeId source) {
-            const NodeId tail = wander(subject.graph, source, 3, 1);
-            const auto next = successors(subject.graph, tail);
-            if (next.empty()) return Restrictions{};
-            const Cut cut{tail, next[scramble(source, 0) % next.size()]};
-            return Restrictions{.cut = std::vector{cut}};
+            return cutting_an_edge_of(subject.graph, wander(subject.graph, source, 3, 1));
           }));
 }
 
 /// One question, asked again with each of many cuts.
 void one_source_cuts(Bench& bench, Subject& subject) {
   Workload workload = what_ifs(bench, subject, "what-ifs", [&](NodeId node) {
-    return Restrictions{.cut = std::vector{Cut{node, wander(subject.graph, node, 1, 0)}}};
+    return cutting_an_edge_of(subject.graph, node);
   });
   for (Query& query : workload.request.queries) query.from = {subject.sources.front()};
+  std::ranges::fill(workload.plain->sources, subject.sources.front());
   measure(bench, subject, workload);
 }
 

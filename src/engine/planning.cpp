@@ -239,6 +239,18 @@ class Planner {
     return policy;
   }
 
+  TopologyThresholds within_team(TopologyThresholds thresholds) const {
+    if (device_.kind != DeviceKind::cuda) return thresholds;
+    // A wave that outgrows its blocks' shared memory is handed back after one round, at a loss.
+    const unsigned blocks = lean_.plan.shape == Shape::block ? 1 : device_.processors;
+    thresholds.wave_nodes =
+        std::min(thresholds.wave_nodes, static_cast<float>(blocks * figures_.block_wave_nodes));
+    // One query's pull for bits mostly ends in a row's head, however full the frontier is.
+    if (lean_.plan.shape != Shape::lanes && lean_.plan.values == ValueKind::bit)
+      thresholds.block_share = HUGE_VALF;
+    return thresholds;
+  }
+
   void choose_topologies() {
     const GraphProfile& profile = plan_.search.profile;
     // Until a batch has run, the estimate stands in for one.
@@ -267,7 +279,7 @@ class Planner {
     const u32 most = figures_.most_fused_rounds;
     const auto earned = static_cast<u32>(most * pressure / full_wave_pressure);
     for (JobSize* size : {&lean_, &full_}) {
-      size->plan.rule.thresholds = plan_.topology.rule.thresholds;
+      size->plan.rule.thresholds = within_team(plan_.topology.rule.thresholds);
       size->plan.rule.node_count = plan_.topology.rule.node_count;
       size->plan.fused_rounds =
           forced_.topology ? most : std::min(std::bit_ceil(std::max(earned, 2U)), most);

@@ -59,6 +59,8 @@ struct DeviceFigures {
   /// Hops over a deep graph are stored as levels, so that the grid can fuse rounds.
   bool fuse_deep_hops;
   u32 most_fused_rounds;
+  /// The widest frontier that one block takes into a wave: half of what its shared memory holds.
+  u32 block_wave_nodes = 0;
   /// Seeding and reduction are fused into the search from this fusion pressure.
   double stage_pressure;
   TopologyPolicy topology;
@@ -155,6 +157,7 @@ inline constexpr DeviceFigures cuda_figures{
     .block_queue = 1 << 16,
     .fuse_deep_hops = true,
     .most_fused_rounds = 64,
+    .block_wave_nodes = 512,
     .stage_pressure = 0.272,
     .topology = {.frontier = {.bitmap_share = 1.0F / 512}},
     .block_bitmap_share = 1.0F / 16,

@@ -14,6 +14,26 @@
 namespace kleene::cuda {
 namespace {
 
+std::vector<Variant> every_variant() {
+  std::vector<Variant> variants;
+  for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {
+    for (int values = 0; values <= static_cast<int>(ValueKind::real); ++values) {
+      for (int weights = 0; weights <= static_cast<int>(WeightType::f64); ++weights) {
+        for (unsigned flags = 0; flags < 6; ++flags) {
+          const Variant variant = {shape,
+                                   static_cast<ValueKind>(values),
+                                   static_cast<WeightType>(weights),
+                                   (flags & 1U) != 0,
+                                   flags >= 2,
+                                   flags >= 4};
+          if (is_valid(variant)) variants.push_back(variant);
+        }
+      }
+    }
+  }
+  return variants;
+}
+
 /// The compiler's complaints, if any. A virtual architecture stops at PTX.
 std::string compile_all(const std::vector<KernelSource>& sources, std::string_view architecture) {
   std::mutex mutex;

@@ -178,9 +178,11 @@ void sum_reals_and_write_rows(const Search& search, const Reader& reader, const 
   const std::optional<RuleSize> rules = size_of_rules(run.job.rules.kernel);
   const u64 cell_words = rules ? rules->cell_words : 0;
   for (u64 lane = 0; lane < yield.rows.size(); ++lane) {
-    yield.rows[lane].nodes.resize(yield.tallies[lane].reached);
-    if (run.job.analysis != Analysis::reach)
-      yield.rows[lane].keys.resize(yield.tallies[lane].reached * row_words(rules));
+    const u64 count = yield.tallies[lane].reached;
+    const u64 words = run.job.analysis != Analysis::reach ? count * row_words(rules) : 0;
+    auto memory = yield.memory;
+    yield.rows[lane] = {{memory.allocate_object<NodeId>(count), count},
+                        {memory.allocate_object<i64>(words), words}};
   }
   reader.for_each_run([&](const Run& some) {
     const std::span keys(some.values.keys.data(), some.values.count);

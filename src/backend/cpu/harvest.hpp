@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <vector>
@@ -18,8 +19,8 @@ struct Traversal;
 
 /// One query's answer in the user's order. Reach has no keys, and cells have several to a row.
 struct QueryRows {
-  std::vector<NodeId> nodes;
-  std::vector<i64> keys;
+  std::span<NodeId> nodes;
+  std::span<i64> keys;
 };
 
 /// Where a traversal's answer goes. What the job does not keep is empty.
@@ -29,6 +30,8 @@ struct Yield {
   std::span<QueryRows> rows;
   /// For each node of the layout, the queries that report it.
   std::span<u32> per_node;
+  /// Holds the rows.
+  std::pmr::polymorphic_allocator<> memory;
   /// The rows that the batch still has room for, if that is bounded.
   std::atomic<i64>* room = nullptr;
 };

@@ -10,6 +10,7 @@ HostSolution::HostSolution(const Layout& layout, const Job& job, unsigned search
       to_user_(layout.to_user),
       tallies_(job.query_count),
       rows_(job.harvest >= Harvest::rows ? job.query_count : 0),
+      memory_(searches),
       per_node_(job.harvest == Harvest::per_node ? searches : 0) {
   for (std::vector<u32>& counts : per_node_) counts.resize(layout.node_count);
   if (job.plan.rows_per_query != 0) room_.emplace(job.plan.rows_per_query * job.query_count);
@@ -19,7 +20,8 @@ Yield HostSolution::yield(u32 first_query, u32 lane_count, unsigned search) {
   return {
       std::span(tallies_).subspan(first_query, lane_count),
       rows_.empty() ? std::span<QueryRows>() : std::span(rows_).subspan(first_query, lane_count),
-      per_node_.empty() ? std::span<u32>() : per_node_[search], room_ ? &*room_ : nullptr};
+      per_node_.empty() ? std::span<u32>() : per_node_[search], &memory_[search],
+      room_ ? &*room_ : nullptr};
 }
 
 void HostSolution::move_queries(std::span<const u32> places) {
@@ -55,11 +57,9 @@ void HostSolution::drain(const std::function<void(const Rows&)>& take, Telemetry
   for (u64 query = 0; query < rows_.size(); ++query) {
     const QueryRows& all = rows_[query];
     for (u64 first = 0; first < all.nodes.size(); first += most_rows) {
-      Rows rows{query,
-                std::span(all.nodes).subspan(first, std::min(most_rows, all.nodes.size() - first))};
+      Rows rows{query, all.nodes.subspan(first, std::min(most_rows, all.nodes.size() - first))};
       if (!all.keys.empty())
-        rows.integers =
-            std::span(all.keys).subspan(first * row_words_, rows.nodes.size() * row_words_);
+        rows.integers = all.keys.subspan(first * row_words_, rows.nodes.size() * row_words_);
       if (real_) {
         reals.resize(rows.integers.size());
         std::ranges::transform(rows.integers, reals.begin(), real_of_key);

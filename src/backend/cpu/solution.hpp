@@ -28,6 +28,9 @@ class HostSolution final : public Solution {
   Array<const NodeId> to_user_;
   std::vector<Tally> tallies_;
   std::vector<QueryRows> rows_;
+  /// For each search. A query may have a row or two, which would not repay a call to the heap.
+  struct alignas(64) RowMemory : std::pmr::monotonic_buffer_resource {};
+  std::vector<RowMemory> memory_;
   std::optional<std::atomic<i64>> room_;
   std::vector<std::vector<u32>> per_node_;
 };

@@ -48,8 +48,8 @@ void read_reports(std::span<const device::TeamReport> reports, Telemetry& teleme
     for (unsigned topology = 0; topology < topology_count; ++topology) {
       telemetry.rounds_by_topology[topology] += report.rounds[topology];
     }
-    telemetry.useful_slots += static_cast<u64>(report.useful_slots);
-    telemetry.scheduled_slots += static_cast<u64>(report.scheduled_slots);
+    telemetry.useful_slots += report.useful_slots;
+    telemetry.scheduled_slots += report.scheduled_slots;
   }
 }
 
@@ -93,7 +93,7 @@ Stage CudaBackend::stage_for(Kernel kernel, const Job& job) const {
     return {kernel, {processors}, {device::max_block_threads}, 0, true};
   }
   // Fewer queries get larger blocks, so that every multiprocessor in use is full.
-  const unsigned teams = std::min(job.plan.width, job.query_count);
+  const unsigned teams = job.plan.width;
   const unsigned sharing = std::min(std::bit_ceil((teams + processors - 1) / processors), 8U);
   return {kernel, {teams}, {device::max_block_threads / sharing}};
 }
@@ -136,13 +136,6 @@ std::unique_ptr<Solution> CudaBackend::solve(Resident& resident, const Job& job,
                                                  teams * workspace.team.bytes);
   device::Parameters p;
   describe(graph, job, size, workspace, p, input_);
-  // A wave that outgrows its blocks' shared memory is handed back after one round, at a loss.
-  const unsigned team_blocks = stages[1].grid.x / teams;
-  p.rule.thresholds.wave_nodes = std::min(
-      p.rule.thresholds.wave_nodes, static_cast<float>(team_blocks * device::wave_capacity) / 2);
-  // One query's pull for bits mostly ends in a row's head, however full the frontier is.
-  if (job.plan.shape != Shape::lanes && job.plan.values == ValueKind::bit)
-    p.rule.thresholds.block_share = HUGE_VALF;
   solution->describe(p);
   p.commons = commons_.data<device::Commons>();
   p.signals = signals_.data<device::Signals>();

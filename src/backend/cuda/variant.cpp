@@ -8,6 +8,18 @@
 namespace kleene::cuda {
 namespace {
 
+std::string program_type(const Variant& variant) {
+  constexpr std::array weight_types = {"UnitWeight", "u8", "u32", "i64", "double"};
+  const char* weight = weight_types.at(static_cast<std::size_t>(variant.weights));
+  if (!variant.rules.empty()) return fmt::format("UserRules<{}>", weight);
+  if (variant.values == ValueKind::real) return "RealDistances";
+  if (variant.values == ValueKind::wide) return fmt::format("WideDistances<{}>", weight);
+  return fmt::format("NarrowDistances<{}, {}>",
+                     variant.values == ValueKind::narrow16 ? "u16" : "u32", weight);
+}
+
+}  // namespace
+
 bool is_valid(const Variant& variant) {
   const WeightType weights = variant.weights;
   if (!variant.rules.empty()) return variant.values >= ValueKind::wide;
@@ -25,18 +37,6 @@ bool is_valid(const Variant& variant) {
   }
   return false;
 }
-
-std::string program_type(const Variant& variant) {
-  constexpr std::array weight_types = {"UnitWeight", "u8", "u32", "i64", "double"};
-  const char* weight = weight_types.at(static_cast<std::size_t>(variant.weights));
-  if (!variant.rules.empty()) return fmt::format("UserRules<{}>", weight);
-  if (variant.values == ValueKind::real) return "RealDistances";
-  if (variant.values == ValueKind::wide) return fmt::format("WideDistances<{}>", weight);
-  return fmt::format("NarrowDistances<{}, {}>",
-                     variant.values == ValueKind::narrow16 ? "u16" : "u32", weight);
-}
-
-}  // namespace
 
 KernelSource traversal_source(const Variant& variant) {
   if (!is_valid(variant)) throw std::logic_error("the plan's values cannot hold these weights");
@@ -128,26 +128,6 @@ solve(const __grid_constant__ sets::Parameters p, sets::Outcome* outcome) {{
 )",
                               shared_accumulators),
           .name = "sets.cu"};
-}
-
-std::vector<Variant> every_variant() {
-  std::vector<Variant> variants;
-  for (const Shape shape : {Shape::grid, Shape::lanes, Shape::block}) {
-    for (int values = 0; values <= static_cast<int>(ValueKind::real); ++values) {
-      for (int weights = 0; weights <= static_cast<int>(WeightType::f64); ++weights) {
-        for (unsigned flags = 0; flags < 6; ++flags) {
-          const Variant variant = {shape,
-                                   static_cast<ValueKind>(values),
-                                   static_cast<WeightType>(weights),
-                                   (flags & 1U) != 0,
-                                   flags >= 2,
-                                   flags >= 4};
-          if (is_valid(variant)) variants.push_back(variant);
-        }
-      }
-    }
-  }
-  return variants;
 }
 
 }  // namespace kleene::cuda

@@ -4,7 +4,6 @@
 
 #include <compare>
 #include <string>
-#include <vector>
 
 #include "kleene/pipeline.hpp"
 #include "plan/launch_plan.hpp"
@@ -28,6 +27,9 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
+/// Whether its values can hold its weights.
+bool is_valid(const Variant& variant);
+
 /// Has the kernels `clear` and `solve`. It is made of fixed words only: no user's text gets in.
 KernelSource traversal_source(const Variant& variant);
 /// Has the kernels `count_rows`, `write_rows` and `copy_rows`, for answer cells of 4 or 8 bytes.
@@ -39,7 +41,5 @@ KernelSource dense_source(unsigned cell_bytes);
 /// Has the kernel `components`.
 KernelSource components_source(bool wide_offsets);
 KernelSource sets_source(bool shared_accumulators);
-
-std::vector<Variant> every_variant();
 
 }  // namespace kleene::cuda

@@ -42,10 +42,10 @@ class Logbook {
   }
 
   void record(Topology topology, const RoundCounts& counts) {
-    const float threads = V::Team::threads();
+    const u32 threads = V::Team::threads();
     report_.rounds[static_cast<u32>(topology)] += counts.steps;
     report_.useful_slots += counts.expanded_arcs;
-    report_.scheduled_slots += greatest<float>(counts.expanded_arcs, threads * counts.steps);
+    report_.scheduled_slots += greatest(counts.expanded_arcs, threads * counts.steps);
     // The rounds that a value search fuses are work it chose to repeat, so they cost no budget.
     // Rules may never converge, so theirs do wherever one block keeps them in step.
     const bool in_step = V::rules && (!V::whole_grid || topology == Topology::warp_sparse);

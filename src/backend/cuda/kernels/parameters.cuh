@@ -193,8 +193,8 @@ enum class Outcome : u32 { converged, out_of_rounds, cancelled, paused };
 struct TeamReport {
   Outcome outcome;
   u32 rounds[topology_count];
-  float useful_slots;
-  float scheduled_slots;
+  u64 useful_slots;
+  u64 scheduled_slots;
 };
 
 struct Trace {
