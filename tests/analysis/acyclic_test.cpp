@@ -110,6 +110,17 @@ TEST_P(Acyclic, ASweepNamesTheFaultOfARule) {
               testing::ThrowsMessage<InputError>(testing::HasSubstr("in query \"0\"")));
 }
 
+TEST_P(Acyclic, ASweepCountsEachQueryAndStopsAtAFault) {
+  const Request request{
+      .sources = std::vector<NodeId>(5000, 0),
+      .output = Output::count,
+      .rules = Rules("state x: i64 = max seed x = 1 rule dst.x <- src.x * 2", "t.kl")};
+  Control control;
+  EXPECT_THROW(engine().run(deep_graph(Weighting::small, 1).graph(), request, &control),
+               InputError);
+  EXPECT_THAT(control.queries_done.load(), testing::AllOf(testing::Gt(0), testing::Le(1024)));
+}
+
 TEST_P(Acyclic, StatesThatNoEdgeImprovesAreSearched) {
   const TestGraph graph = deep_graph(Weighting::small, 1);
   for (const std::string_view join : {"min", "max"}) {

@@ -33,9 +33,9 @@ struct Outcome {
   std::exception_ptr failure{};
 };
 
-/// The answers of some queries from `first` on.
+/// The answers of some queries from `first` on. It ends soon after one that may be refused.
 std::vector<Outcome> solve_some(std::deque<Sweeper>& sweepers, std::size_t first, std::size_t end,
-                                const Control* control) {
+                                const Control* control, Control* progress) {
   std::vector<Outcome> answers(std::min(end - first, most_queries));
   std::atomic<std::size_t> taken{0};
   std::atomic<u64> rows{0};
@@ -49,6 +49,8 @@ std::vector<Outcome> solve_some(std::deque<Sweeper>& sweepers, std::size_t first
         answer.failure = std::current_exception();
       }
       rows += std::max(answer.swept.nodes.size(), answer.swept.integers.size());
+      if (answer.failure || answer.swept.troubled) rows += most_rows;
+      if (progress != nullptr) ++progress->queries_done;
     }
   });
   answers.resize(std::min<std::size_t>(taken, answers.size()));
@@ -58,13 +60,14 @@ std::vector<Outcome> solve_some(std::deque<Sweeper>& sweepers, std::size_t first
 void sweep_all(Invocation& call, const Queries& queries, std::deque<Sweeper>& sweepers,
                Harvest harvest, Sink& sink) {
   const Output output = queries.request().output;
+  Control* const progress = harvest != Harvest::state_rows ? call.control() : nullptr;
   u64 count = 0;
   std::vector<u64> per_node(harvest == Harvest::per_node ? queries.graph().node_count() : 0);
   for (std::size_t query = 0; query < queries.size();) {
     const std::size_t first = query;
     std::vector<Summary> summaries;
     for (const auto& [found, failure] :
-         solve_some(sweepers, first, queries.size(), call.control())) {
+         solve_some(sweepers, first, queries.size(), call.control(), progress)) {
       if (failure) std::rethrow_exception(failure);
       if (found.troubled && queries.kernel() == nullptr) refuse_saturated(queries, query);
       if (found.troubled && harvest != Harvest::state_rows) {
@@ -81,9 +84,6 @@ void sweep_all(Invocation& call, const Queries& queries, std::deque<Sweeper>& sw
     }
     if (!summaries.empty()) sink.summaries(first, summaries);
     ++call.report().batches;
-    if (call.control() != nullptr && harvest != Harvest::state_rows) {
-      call.control()->queries_done += query - first;
-    }
   }
   if (harvest == Harvest::per_node) sink.per_node(per_node);
   if (output == Output::count) sink.count(count);
