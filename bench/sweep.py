@@ -65,11 +65,11 @@ def features(edges: Edges) -> dict[str, Call]:
     }
 
 
-USUAL = "^(?!undirected|hops from every)"
-# Each graph's sizes, and which features run on it.
+AT_SCALE = "undirected|hops from every"
+# Each graph's sizes, and which features run on it. Among hubs the grammar needs all pairs.
 SWEEP = {
-    "web": ((3_000, 30_000_000), USUAL),
-    "streets": ((3_000, 3_000_000), USUAL),
+    "web": ((3_000, 30_000_000), f"^(?!{AT_SCALE}|a grammar)"),
+    "streets": ((3_000, 3_000_000), f"^(?!{AT_SCALE})"),
     "chain": ((1_000_000, 10_000_000), "^hops, one|components|closure"),
     "star": ((5_000_000, 50_000_000), "^hops, one|weak|closure|every node, totals"),
     "triangles": ((100_000, 1_000_000), "weak|every node"),
@@ -120,12 +120,16 @@ def time_command(command: list[object], scratch: Path, repeats: int) -> dict[str
 
 
 def time_python(graph: kleene.Graph, call: Call) -> dict[str, Any]:
-    """The best of the calls that fit a tenth of a second."""
-    calls: list[tuple[float, float]] = []
-    while len(calls) < 2 or (len(calls) < 100 and sum(ms for ms, _ in calls[1:]) < 100):
+    """The best of a first call and, unless that takes seconds, as many more as fit 100 ms."""
+
+    def timed() -> tuple[float, float]:
         began = time.perf_counter()
         getattr(graph, call[0])(**call[1])
-        calls.append(((time.perf_counter() - began) * 1e3, graph.stats["solve_ms"]))
+        return (time.perf_counter() - began) * 1e3, graph.stats["solve_ms"]
+
+    calls = [timed()]
+    while calls[0][0] < 2000 and len(calls) < 100 and sum(ms for ms, _ in calls[1:]) < 100:
+        calls.append(timed())
     return dict(zip(("python_ms", "library_ms"), min(calls), strict=True))
 
 
