@@ -3,6 +3,7 @@
 // next. Whatever upsets a plan (values or rows that overflow, a failed allocation, searches that
 // reach more or less than it thought, a better device) sends its queries back to be planned again.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -21,6 +22,19 @@
 
 namespace kleene {
 namespace {
+
+/// A batch's estimated time, less where it followed far fewer arcs than that assumed: a wrong guess
+/// must not go towards repaying a layout. Pulls and lanes follow fewer in any case.
+double work_of(const TraversalPlan& plan, u64 query_count, u64 arcs) {
+  constexpr double most_skipped = 256;
+  const auto queries = static_cast<double>(query_count);
+  const double traversals =
+      plan.size.plan.shape == Shape::lanes ? std::ceil(queries / plan.size.plan.width) : queries;
+  const double assumed =
+      traversals * plan.search.profile.reach_share * static_cast<double>(plan.search.arc_count);
+  return plan.query_ns * queries *
+         std::min(most_skipped * static_cast<double>(arcs + 1) / (assumed + 1), 1.0);
+}
 
 class Run {
  public:
@@ -172,7 +186,8 @@ class Run {
                    .scheduled_slots = total.scheduled_slots - before.scheduled_slots},
                   ns);
     const double estimated_ns = plan.query_ns * job.query_count;
-    history_.note_batch(lease.device().info().kind, job.plan, plan.topology.topology, estimated_ns,
+    const double work_ns = work_of(plan, job.query_count, total.useful_slots - before.useful_slots);
+    history_.note_batch(lease.device().info().kind, job.plan, plan.topology.topology, work_ns,
                         launch, round_of(plan, job.query_count, launch));
     placement_.note_batch(lease.device(), job.query_count, estimated_ns, ns);
     return solution;

@@ -51,14 +51,16 @@ TEST(Preparation, ShortSearchesDoNotAddUpToARenumbering) {
   EXPECT_EQ(script.layouts.back().order, NodeOrder::user);
 }
 
-TEST(Preparation, ALongRunTriesABatchBeforeItPaysForARenumbering) {
+TEST(Preparation, ALongRunThatProvesShortIsNotRenumbered) {
   const TestGraph graph = random_graph({.family = Family::deep, .node_count = 100'000});
   Script script;
   auto engine = engine_on(script);
   Request request = hops_from(graph.all_nodes());
+  request.sources.resize(30'000);
   request.restrictions.pattern = ".";
   searched(engine, graph.graph(), request);
-  EXPECT_EQ(script.layouts.front().order, NodeOrder::user);
+  EXPECT_EQ(script.uploads, 1);
+  EXPECT_EQ(script.layouts.back().order, NodeOrder::user);
 }
 
 TEST(Shapes, QueriesThatALimitKeepsApartTakeNoLanes) {
