@@ -270,11 +270,12 @@ class BitLanes final : public Search {
 
   bool harvest_counts(const Yield& yield) override {
     if (!counts_suffice()) return false;
-    if (!spec_.in_step || !yield.per_node.empty()) {
+    if (yield.per_node != nullptr) yield.per_node->expect(run_->layout.node_count, spec_.threads);
+    if (!spec_.in_step || yield.per_node != nullptr) {
       for_each_reached([&](Slot slot, unsigned worker) {
         if (slot >= run_->layout.node_count) return;
         if (!spec_.in_step) workers_[worker].counter.add(seen_[slot]);
-        if (!yield.per_node.empty()) yield.per_node[slot] += seen_[slot].count();
+        if (yield.per_node != nullptr) yield.per_node->add(slot, seen_[slot].count());
       });
       drain_counters();
     }

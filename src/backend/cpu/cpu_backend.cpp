@@ -124,7 +124,8 @@ class CpuBackend final : public Backend {
     // Limits are not known yet, and take the most memory.
     SearchSpec spec = spec_of(size, true);
     const u64 apart = most_searches(size);
-    const u64 counts = size.harvest == Harvest::per_node ? u64{size.node_count} * sizeof(u32) : 0;
+    const u64 counts =
+        size.harvest == Harvest::per_node ? size.node_count * NodeCounts::bytes_per_node : 0;
     u64 scratch = apart > 1 ? apart * (search_bytes(spec) + counts) : 0;
     spec.threads = size.plan.shape == Shape::block ? 1 : info_.processors;
     scratch = std::max(scratch, search_bytes(spec) + counts);

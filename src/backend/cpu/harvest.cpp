@@ -152,8 +152,7 @@ struct alignas(64) Share {
   u64 next_row = 0;
 };
 
-std::vector<Share> count_values(const Reader& reader, const Traversal& run,
-                                std::span<u32> per_node) {
+std::vector<Share> count_values(const Reader& reader, const Traversal& run, NodeCounts* per_node) {
   const bool real = run.job.plan.values == ValueKind::real;
   std::vector<Share> shares(reader.part_count() * run.lane_count);
   reader.for_each_run([&](const Run& some) {
@@ -165,8 +164,8 @@ std::vector<Share> count_values(const Reader& reader, const Traversal& run,
       for (const i64 key : keys) tally.add_integer(key);
     }
     shares[some.part * run.lane_count + some.lane].tally.merge(tally);
-    if (per_node.empty()) return;
-    for (u32 at = 0; at < keys.size(); ++at) ++per_node[some.slots[some.values.places[at]]];
+    if (per_node == nullptr) return;
+    for (u32 at = 0; at < keys.size(); ++at) per_node->add(some.slots[some.values.places[at]], 1);
   });
   return shares;
 }
@@ -222,6 +221,8 @@ void harvest(const Search& search, const Traversal& traversal,
   // An ordered search has kept to its limits.
   const bool filtered = job.targets || (!job.plan.ordered && !job.limits.empty());
   const Reader reader(search, traversal, columns, team, filtered);
+  if (yield.per_node != nullptr)
+    yield.per_node->expect(columns.size() * traversal.lane_count, team.size);
   std::vector<Share> shares = count_values(reader, traversal, yield.per_node);
   for (u64 at = 0; at < shares.size(); ++at) {
     Tally& total = yield.tallies[at % traversal.lane_count];
@@ -237,7 +238,7 @@ void harvest(const Search& search, const Traversal& traversal,
   if (job.plan.ordered || real || job.rules.kernel != nullptr) return;
   // A sum that stuck at the ceiling anywhere may have come down again into a reported value.
   const Columns all(traversal, reached, true);
-  shares = count_values(Reader(search, traversal, all, team, false), traversal, {});
+  shares = count_values(Reader(search, traversal, all, team, false), traversal, nullptr);
   for (u64 at = 0; at < shares.size(); ++at) {
     u64& magnitude = yield.tallies[at % traversal.lane_count].magnitude;
     magnitude = std::max(magnitude, shares[at].tally.magnitude);

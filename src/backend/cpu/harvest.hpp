@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/cpu/bitmap.hpp"
+#include "backend/cpu/node_counts.hpp"
 #include "kleene/types.hpp"
 #include "portable/tally.hpp"
 
@@ -29,7 +30,7 @@ struct Yield {
   std::span<Tally> tallies;
   std::span<QueryRows> rows;
   /// For each node of the layout, the queries that report it.
-  std::span<u32> per_node;
+  NodeCounts* per_node = nullptr;
   /// Holds the rows.
   std::pmr::polymorphic_allocator<> memory;
   /// The rows that the batch still has room for, if that is bounded.

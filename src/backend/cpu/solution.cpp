@@ -11,8 +11,7 @@ HostSolution::HostSolution(const Layout& layout, const Job& job, unsigned search
       tallies_(job.query_count),
       rows_(job.harvest >= Harvest::rows ? job.query_count : 0),
       memory_(searches),
-      per_node_(job.harvest == Harvest::per_node ? searches : 0) {
-  for (std::vector<u32>& counts : per_node_) counts.resize(layout.node_count);
+      per_node_(job.harvest == Harvest::per_node ? searches : 0, NodeCounts(layout.node_count)) {
   if (job.plan.rows_per_query != 0) room_.emplace(job.plan.rows_per_query * job.query_count);
 }
 
@@ -20,7 +19,7 @@ Yield HostSolution::yield(u32 first_query, u32 lane_count, unsigned search) {
   return {
       std::span(tallies_).subspan(first_query, lane_count),
       rows_.empty() ? std::span<QueryRows>() : std::span(rows_).subspan(first_query, lane_count),
-      per_node_.empty() ? std::span<u32>() : per_node_[search], &memory_[search],
+      per_node_.empty() ? nullptr : &per_node_[search], &memory_[search],
       room_ ? &*room_ : nullptr};
 }
 
@@ -39,15 +38,14 @@ u64 HostSolution::bytes() const {
   u64 bytes = tallies_.size() * sizeof(Tally) + rows_.size() * sizeof(QueryRows);
   for (const QueryRows& rows : rows_)
     bytes += rows.nodes.size() * sizeof(NodeId) + rows.keys.size() * sizeof(i64);
-  for (const std::vector<u32>& counts : per_node_) bytes += counts.size() * sizeof(u32);
+  for (const NodeCounts& counts : per_node_) bytes += counts.bytes();
   return bytes;
 }
 
 void HostSolution::add_per_node(std::span<u64> counts, Telemetry& /*telemetry*/) {
-  for (const std::vector<u32>& own : per_node_) {
-    for (NodeId node = 0; node < own.size(); ++node) {
-      if (own[node] != 0) counts[to_user_.empty() ? node : to_user_[node]] += own[node];
-    }
+  for (const NodeCounts& own : per_node_) {
+    own.for_each(
+        [&](NodeId node, u32 count) { counts[to_user_.empty() ? node : to_user_[node]] += count; });
   }
 }
 

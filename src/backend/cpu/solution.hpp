@@ -32,7 +32,7 @@ class HostSolution final : public Solution {
   struct alignas(64) RowMemory : std::pmr::monotonic_buffer_resource {};
   std::vector<RowMemory> memory_;
   std::optional<std::atomic<i64>> room_;
-  std::vector<std::vector<u32>> per_node_;
+  std::vector<NodeCounts> per_node_;
 };
 
 }  // namespace kleene::cpu
