@@ -238,7 +238,7 @@ TEST_P(Witnesses, FoundWithoutTheEngineAreThoseFoundWithIt) {
         .paths = true};
     request.restrictions.to.reset();
     request.restrictions.pattern = patterns[seed / 24];
-    const Graph stored = graph.graph();
+    const Graph& stored = graph.graph();
     const Queries queries(stored, request);
     if (!queries.ordered() || queries.analysis() != Analysis::distances) continue;
     SCOPED_TRACE(graph.name + ", " + describe(request));
