@@ -222,6 +222,7 @@ class CpuBackend final : public Backend {
 
     auto solution = std::make_unique<HostSolution>(layout, job, apart);
     std::vector<Padded> counts(apart);
+    u64 solved = 0;
     Team{apart}.share(
         traversals, Team{apart}.grain(traversals / 16, 64), [&](u64 begin, u64 end, unsigned own) {
           if (!searches_[own]) searches_[own] = make_search(spec, false);
@@ -232,6 +233,10 @@ class CpuBackend final : public Backend {
                                       first,  std::min(spec.lanes, job.query_count - first)};
             searches_[own]->solve(traversal, solution->yield(first, traversal.lane_count, own),
                                   counts[own].telemetry, number == 0);
+            // Only the caller's thread reports, and takes the others to keep its pace.
+            if (own != 0 || !job.note_progress) continue;
+            solved += u64{traversal.lane_count} * apart;
+            job.note_progress(static_cast<u32>(std::min<u64>(solved, job.query_count)));
           }
         });
     for (Padded& part : counts) add_rounds(telemetry, part.telemetry);
