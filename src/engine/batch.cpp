@@ -1,12 +1,12 @@
 #include "engine/batch.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "core/vectors.hpp"
 #include "engine/rules/batch_words.hpp"
 #include "engine/values.hpp"
+#include "graph/node_bits.hpp"
 #include "kleene/error.hpp"
 #include "language/rules/kernel.hpp"
 
@@ -23,14 +23,11 @@ void assign_distinct(std::vector<NodeId>& distinct, std::span<const NodeId> node
     distinct.assign(nodes.begin(), nodes.end());
     return sort_unique(distinct);
   }
-  std::vector<u64> words(node_count / 64 + 1);
-  for (const NodeId node : nodes) words[node / 64] |= u64{1} << (node % 64);
+  NodeBits bits{std::vector<u64>(node_count / 64 + 1)};
+  for (const NodeId node : nodes) bits.words[node / 64] |= u64{1} << (node % 64);
   distinct.clear();
   distinct.reserve(nodes.size());
-  for (u32 at = 0; at < words.size(); ++at) {
-    for (u64 word = words[at]; word != 0; word &= word - 1)
-      distinct.push_back(at * 64 + std::countr_zero(word));
-  }
+  bits.for_each([&](NodeId node) { distinct.push_back(node); });
 }
 
 }  // namespace

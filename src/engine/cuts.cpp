@@ -86,8 +86,7 @@ CutEdges::CutEdges(const GraphData& graph, const Request& request) {
     first = last;
   }
   if (edges_.empty()) return;
-  if (!std::ranges::is_sorted(edges_)) std::ranges::sort(edges_);
-  edges_.erase(std::ranges::unique(edges_).begin(), edges_.end());
+  sort_unique(edges_);
 
   runs_.resize(std::bit_ceil(2 * ends.size()));
   for (std::size_t first = 0, end = 0; first < edges_.size(); first = end) {
